@@ -1,0 +1,42 @@
+// Package engine runs the detectors over a source.
+package engine
+
+import (
+	"github.com/hark/hark/capture"
+	"github.com/hark/hark/detect"
+	"github.com/hark/hark/detect/timeline"
+)
+
+// Config sets up an engine. The zero value runs every detector on its shipped model.
+// All callbacks run on the analysis goroutine, in capture order, and hold it up while they run.
+type Config struct {
+	Models   Models
+	Air      AirConfig
+	Net      NetConfig
+	Band     BandConfig
+	Clusters ClustersConfig
+
+	// Timeline, if set, receives frames and incidents.
+	Timeline *timeline.Timeline
+	// FirstID is the ID of the first incident; 0 stands for 1.
+	FirstID int64
+	// OnRun sees every record before it is analysed. Its times never step back; see Engine.Stamp.
+	OnRun func(run *Run)
+	// OnIncident is told when an incident opens, in each window in which it changes, and when it closes.
+	OnIncident func(incident detect.Incident)
+	// OnWindow follows the window's incidents.
+	OnWindow func(window detect.Window, summary *Summary)
+}
+
+// Summary is the running account of an analysis.
+type Summary struct {
+	Records, Bytes uint64
+	// Malformed records could not be decoded, Unsupported ones have a link type that hark does not read,
+	// and Dropped ones were lost before hark saw them.
+	Malformed, Unsupported, Dropped uint64
+	Start, End                      capture.Time
+	Incidents                       int
+	// Statuses holds the present states while the engine runs, and at the end the greatest that each reached.
+	Statuses [len(detect.Names)]detect.Status
+	Warnings []string
+}

@@ -1,0 +1,36 @@
+package detect
+
+import (
+	"time"
+
+	"github.com/hark/hark/capture"
+)
+
+// Incident is a run of verdicts on one subject. Its slices are never changed in place, so a copy is a snapshot.
+type Incident struct {
+	ID       int64  `json:"id"`
+	Detector string `json:"detector"`
+	Kind     string `json:"kind"`
+	// Start, Detected and End are times as the input stamped them. Detected is when hark could first have said so.
+	Start    capture.Time `json:"start"`
+	Detected capture.Time `json:"detected"`
+	End      capture.Time `json:"end"`
+	Open     bool         `json:"open,omitempty"`
+	Victim   string       `json:"victim"`
+	Sources  []string     `json:"sources"`
+	Spoofed  uint64       `json:"spoofed,omitempty"`
+	Score    float64      `json:"score"`
+	// Methods are those that agreed; Reason and Evidence hold the best verdict of each.
+	Methods  []string   `json:"methods"`
+	Reason   string     `json:"reason"`
+	Evidence []Evidence `json:"evidence"`
+	Records  Span       `json:"records"`
+	Scope    Scope      `json:"scope"`
+	// Position places the three times on the timeline.
+	Position Position `json:"-"`
+}
+
+// Position is where an incident lies on the timeline's own axis, which shortens long gaps and never steps back.
+type Position struct {
+	Start, Detected, End time.Duration
+}

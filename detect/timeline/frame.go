@@ -1,0 +1,33 @@
+// Package timeline keeps what a console shows: one immutable frame for each half second, and the incidents.
+// The engine appends; any number of consoles read.
+package timeline
+
+import (
+	"time"
+
+	"github.com/hark/hark/capture"
+	"github.com/hark/hark/detect"
+)
+
+// Step is the usual length of a frame.
+const Step = 5 * detect.Step
+
+// Frame is the state of the analysis at the end of a stretch of time. It is small, is never changed
+// once appended, and survives encoding/gob.
+type Frame struct {
+	// At and Span place the frame on the timeline's axis, which starts at 0, shortens long silences and never
+	// steps back. Frames tile it.
+	At, Span time.Duration
+	// Start and End are times as the input stamped them.
+	Start, End capture.Time
+	// Records and Bytes were heard from Start to End; Dropped were lost by the sensor.
+	Records, Bytes, Dropped uint64
+	Incomplete              bool
+	Statuses                [len(detect.Names)]detect.Status
+
+	// Each is nil where the input has nothing of the kind.
+	Air      *Air
+	Net      *Net
+	Band     *Band
+	Clusters *Clusters
+}

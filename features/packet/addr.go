@@ -1,0 +1,37 @@
+package packet
+
+import (
+	"encoding/binary"
+	"net/netip"
+)
+
+// Addr is an IPv6 address, or an IPv4 address mapped into one. Unlike netip.Addr it holds no pointer,
+// so the garbage collector skips tables of them.
+type Addr struct{ Hi, Lo uint64 }
+
+const mapped = 0xffff << 32
+
+func addr4(b []byte) Addr { return Addr{Lo: mapped | uint64(binary.BigEndian.Uint32(b))} }
+
+func addr16(b []byte) Addr {
+	return Addr{binary.BigEndian.Uint64(b), binary.BigEndian.Uint64(b[8:])}
+}
+
+// AddrFrom converts an address of the standard library.
+func AddrFrom(ip netip.Addr) Addr {
+	b := ip.As16()
+	return addr16(b[:])
+}
+
+// Is4 reports whether a is an IPv4 address.
+func (a Addr) Is4() bool { return a.Hi == 0 && a.Lo>>32 == mapped>>32 }
+
+// IP converts a to the standard library's type.
+func (a Addr) IP() netip.Addr {
+	var b [16]byte
+	binary.BigEndian.PutUint64(b[:], a.Hi)
+	binary.BigEndian.PutUint64(b[8:], a.Lo)
+	return netip.AddrFrom16(b).Unmap()
+}
+
+func (a Addr) String() string { return a.IP().String() }

@@ -1,0 +1,61 @@
+// Package packet decodes captured bytes into fixed-size rows: a Frame for each radio frame and a
+// Packet for each IP or ARP packet. Rows hold no pointers and outlive the bytes.
+package packet
+
+import "github.com/hark/hark/capture"
+
+// Proto is an IP protocol number, or ARP.
+type Proto uint8
+
+// The protocols that the features tell apart.
+const (
+	ICMP   Proto = 1
+	TCP    Proto = 6
+	UDP    Proto = 17
+	ICMPv6 Proto = 58
+	ARP    Proto = 255 // reserved by IANA, so free to stand for ARP
+)
+
+// Flags are TCP's control bits.
+type Flags uint8
+
+// The bits, in wire order.
+const (
+	FIN Flags = 1 << iota
+	SYN
+	RST
+	PSH
+	ACK
+	URG
+	ECE
+	CWR
+)
+
+// Fragment says which part of a datagram a packet is.
+type Fragment uint8
+
+// A later fragment has no ports.
+const (
+	Whole Fragment = iota
+	FirstFragment
+	LaterFragment
+)
+
+// Packet is the innermost IP or ARP packet of a record.
+type Packet struct {
+	Time     capture.Time
+	Number   uint64 // of the record, from 1, as Wireshark numbers it
+	Src, Dst Addr
+	Head     [8]byte // the start of the payload, zero-padded
+	Length   uint32  // bytes from the IP header on, as sent
+	Payload  uint32  // bytes after the transport header, as sent
+	Seq, Ack uint32  // TCP
+	// For ICMP, SrcPort is the echo identifier and DstPort is type<<8|code. For ARP, DstPort is the operation.
+	SrcPort, DstPort uint16
+	Window           uint16 // TCP
+	Header           uint8  // bytes of transport header
+	Proto            Proto
+	Flags            Flags
+	TTL              uint8
+	Fragment         Fragment
+}
