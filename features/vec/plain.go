@@ -1,0 +1,140 @@
+package vec
+
+import "math"
+
+// The plain Go kernels. Four running sums keep the processor's adders busy.
+
+func dotPlain(a, b []float32) float32 {
+	var s0, s1, s2, s3 float32
+	for ; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {
+		s0 += a[0] * b[0]
+		s1 += a[1] * b[1]
+		s2 += a[2] * b[2]
+		s3 += a[3] * b[3]
+	}
+	for i, v := range a {
+		s0 += v * b[i]
+	}
+	return (s0 + s1) + (s2 + s3)
+}
+
+func sqDistPlain(a, b []float32) float32 {
+	var s0, s1, s2, s3 float32
+	for ; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {
+		d0, d1, d2, d3 := a[0]-b[0], a[1]-b[1], a[2]-b[2], a[3]-b[3]
+		s0 += d0 * d0
+		s1 += d1 * d1
+		s2 += d2 * d2
+		s3 += d3 * d3
+	}
+	for i, v := range a {
+		s0 += (v - b[i]) * (v - b[i])
+	}
+	return (s0 + s1) + (s2 + s3)
+}
+
+func sumPlain(x []float32) float32 {
+	var s0, s1, s2, s3 float32
+	for ; len(x) >= 4; x = x[4:] {
+		s0 += x[0]
+		s1 += x[1]
+		s2 += x[2]
+		s3 += x[3]
+	}
+	for _, v := range x {
+		s0 += v
+	}
+	return (s0 + s1) + (s2 + s3)
+}
+
+func axpyPlain(dst, x []float32, alpha float32) {
+	x = x[:len(dst)]
+	for i := range dst {
+		dst[i] += alpha * x[i]
+	}
+}
+
+func scalePlain(dst, x []float32, alpha float32) {
+	x = x[:len(dst)]
+	for i := range dst {
+		dst[i] = alpha * x[i]
+	}
+}
+
+func mulElemsPlain(dst, a, b []float32) {
+	a, b = a[:len(dst)], b[:len(dst)]
+	for i := range dst {
+		dst[i] = a[i] * b[i]
+	}
+}
+
+func expPlain(dst, x []float32, alpha float32) {
+	x = x[:len(dst)]
+	for i := range dst {
+		dst[i] = expOne(alpha * x[i])
+	}
+}
+
+// expOne writes e^x as 2^n · e^r with |r| ≤ ln(2)/2 and sums e^r's series.
+func expOne(x float32) float32 {
+	const (
+		ln2High = 0.693359375 // exact in nine bits, so n*ln2High is exact too
+		ln2Low  = math.Ln2 - ln2High
+		bias    = 127
+	)
+	if !(x > -ExpLimit) {
+		x = -ExpLimit
+	} else if x > ExpLimit {
+		x = ExpLimit
+	}
+	biased := int32(x*math.Log2E + bias + 0.5)
+	n := float32(biased - bias)
+	r := x - n*ln2High - n*ln2Low
+	series := 1 + r*(1+r*(1.0/2+r*(1.0/6+r*(1.0/24+r*(1.0/120+r*(1.0/720))))))
+	return series * math.Float32frombits(uint32(biased)<<23)
+}
+
+func sqDistsPlain(dst, q, points []float32) {
+	clear(dst)
+	n := len(dst)
+	for ; len(q) >= 2; q, points = q[2:], points[2*n:] {
+		q0, q1, p0, p1 := q[0], q[1], points[:n], points[n:][:n]
+		for j := range dst {
+			d0, d1 := p0[j]-q0, p1[j]-q1
+			dst[j] = dst[j] + d0*d0 + d1*d1
+		}
+	}
+	for _, v := range q {
+		for j, p := range points[:n] {
+			dst[j] += (p - v) * (p - v)
+		}
+	}
+}
+
+func absDistsPlain(dst, q, points []float32) {
+	clear(dst)
+	for i, v := range q {
+		for j, p := range points[i*len(dst):][:len(dst)] {
+			dst[j] += math.Float32frombits(math.Float32bits(p-v) &^ (1 << 31))
+		}
+	}
+}
+
+// gemmPlain adds a·b to c, where c is m×n, b is k×n and element (i, p) of a
+// is a[i*aRow+p*aCol].
+func gemmPlain(c, a, b []float32, m, n, k, aRow, aCol int) {
+	for i := range m {
+		out := c[i*n:][:n]
+		p, at := 0, i*aRow
+		for ; p+4 <= k; p, at = p+4, at+4*aCol {
+			a0, a1, a2, a3 := a[at], a[at+aCol], a[at+2*aCol], a[at+3*aCol]
+			b0, b1, b2, b3 := b[p*n:][:n], b[(p+1)*n:][:n], b[(p+2)*n:][:n], b[(p+3)*n:][:n]
+			for j := range out {
+				out[j] += (a0*b0[j] + a1*b1[j]) + (a2*b2[j] + a3*b3[j])
+			}
+		}
+		for ; p < k; p, at = p+1, at+aCol {
+			axpyPlain(out, b[p*n:], a[at])
+		}
+	}
+}

@@ -1,0 +1,83 @@
+// Package vec holds the float32 vector kernels that the features and the
+// learners share. Each kernel has a plain Go form and, on amd64 with AVX2 and
+// FMA, a generated one; the purego build tag leaves the latter out. The two
+// differ by rounding only. No kernel allocates.
+//
+// A function of several slices works on the length of the first and panics if
+// another is shorter.
+package vec
+
+import "math"
+
+// Dot returns the sum of a[i]*b[i].
+func Dot(a, b []float32) float32 { return dot(a, b[:len(a)]) }
+
+// SqDist returns the squared Euclidean distance between a and b.
+func SqDist(a, b []float32) float32 { return sqDist(a, b[:len(a)]) }
+
+// Sum returns the sum of x.
+func Sum(x []float32) float32 { return sum(x) }
+
+// Axpy adds alpha*x to dst.
+func Axpy(dst []float32, alpha float32, x []float32) { axpy(dst, x[:len(dst)], alpha) }
+
+// Scale multiplies dst by alpha.
+func Scale(dst []float32, alpha float32) { scale(dst, dst, alpha) }
+
+// MulElems sets dst[i] to a[i]*b[i]. dst may be a or b.
+func MulElems(dst, a, b []float32) { mulElems(dst, a[:len(dst)], b[:len(dst)]) }
+
+// Exp sets dst[i] to e^(alpha*x[i]), within two parts in a million. The
+// exponent is held to ±ExpLimit, so no result is zero, infinite or subnormal.
+// dst may be x.
+func Exp(dst []float32, alpha float32, x []float32) { exp(dst, x[:len(dst)], alpha) }
+
+// ExpLimit bounds the exponent in Exp. Results stay far enough from the
+// subnormal range, where processors slow down, to be multiplied safely.
+const ExpLimit = 60
+
+// Fill sets every element of dst to v.
+func Fill(dst []float32, v float32) {
+	for i := range dst {
+		dst[i] = v
+	}
+}
+
+// ArgMax returns the index of the first largest element of x.
+func ArgMax(x []float32) int {
+	best := 0
+	for i, v := range x {
+		if v > x[best] {
+			best = i
+		}
+	}
+	return best
+}
+
+// Normalise scales x to unit Euclidean length. A zero vector stays zero.
+func Normalise(x []float32) {
+	if square := Dot(x, x); square > 0 {
+		Scale(x, float32(1/math.Sqrt(float64(square))))
+	}
+}
+
+// Softmax turns logarithms of unnormalised probabilities into probabilities.
+func Softmax(x []float32) {
+	top := x[ArgMax(x)]
+	for i := range x {
+		x[i] -= top
+	}
+	Exp(x, 1, x)
+	Scale(x, 1/Sum(x))
+}
+
+// Finite reports whether x holds no NaN and no infinity.
+func Finite(x []float32) bool {
+	const exponent = 0x7f800000
+	for _, v := range x {
+		if math.Float32bits(v)&exponent == exponent {
+			return false
+		}
+	}
+	return true
+}
