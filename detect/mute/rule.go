@@ -1,0 +1,163 @@
+// Package mute hides incidents that an operator has judged to be of no interest. It never changes the analysis.
+package mute
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/hark/hark/detect"
+)
+
+// Rule matches the incidents that have every field that is set. Its text form is pairs of words, such as
+// "host 10.0.0.5", "prefix 10.0.0.0/24", "detector wifi" or "kind port-scan host 10.0.0.9".
+type Rule struct {
+	Detector, Kind string
+	// Prefix holds one host or many, and Station is a MAC address in lower case. Either matches an incident
+	// whose victim it covers, or all of whose sources: one muted host among several attackers hides nothing.
+	Prefix  netip.Prefix
+	Station string
+}
+
+// Parse reads a rule's text form.
+func Parse(text string) (Rule, error) {
+	var rule Rule
+	words := strings.Fields(strings.ToLower(text))
+	if len(words) == 0 || len(words)%2 != 0 {
+		return Rule{}, fmt.Errorf("mute %q: want host ADDRESS, prefix ADDRESS/BITS, detector NAME or kind NAME", text)
+	}
+	for pair := range slices.Chunk(words, 2) {
+		if err := rule.set(pair[0], pair[1]); err != nil {
+			return Rule{}, fmt.Errorf("mute %q: %w", text, err)
+		}
+	}
+	return rule, nil
+}
+
+func (r *Rule) set(field, value string) error {
+	switch {
+	case field == "detector" && r.Detector == "":
+		if r.Detector = value; !slices.Contains(detect.Names[:], value) {
+			return fmt.Errorf("the detectors are %s", strings.Join(detect.Names[:], ", "))
+		}
+	case field == "kind" && r.Kind == "":
+		if r.Kind = value; strings.ContainsFunc(value, func(c rune) bool { return c != '-' && !unicode.IsLower(c) }) {
+			return errors.New("a kind is a name such as port-scan")
+		}
+	case (field == "host" || field == "prefix") && !r.hasAddress():
+		address, ok := Address(value)
+		if !ok {
+			return fmt.Errorf("%q is not an IP address, a prefix or a MAC address", value)
+		}
+		r.Prefix, r.Station = address.Prefix, address.Station
+	default:
+		return fmt.Errorf("%q is repeated, or is not host, prefix, detector or kind", field)
+	}
+	return nil
+}
+
+// Address returns the rule for the IP address, prefix or MAC address that a victim or source is spelled with.
+// Where a network's name stands beside its address, the last address counts, since anyone can choose a name.
+func Address(text string) (Rule, bool) {
+	for _, word := range slices.Backward(strings.Fields(text)) {
+		word = strings.Trim(word, "(),")
+		if ip, err := netip.ParseAddr(word); err == nil {
+			ip = ip.Unmap()
+			return Rule{Prefix: netip.PrefixFrom(ip, ip.BitLen())}, true
+		}
+		if prefix, err := netip.ParsePrefix(word); err == nil {
+			return Rule{Prefix: prefix.Masked()}, true
+		}
+		if mac, err := net.ParseMAC(word); err == nil {
+			return Rule{Station: mac.String()}, true
+		}
+	}
+	return Rule{}, false
+}
+
+func (r Rule) hasAddress() bool { return r.Prefix.IsValid() || r.Station != "" }
+
+func (r Rule) String() string {
+	var words []string
+	if r.Detector != "" {
+		words = append(words, "detector", r.Detector)
+	}
+	if r.Kind != "" {
+		words = append(words, "kind", r.Kind)
+	}
+	switch {
+	case r.Station != "":
+		words = append(words, "host", r.Station)
+	case r.Prefix.IsSingleIP():
+		words = append(words, "host", r.Prefix.Addr().String())
+	case r.Prefix.IsValid():
+		words = append(words, "prefix", r.Prefix.String())
+	}
+	return strings.Join(words, " ")
+}
+
+// MarshalText returns the text form.
+func (r Rule) MarshalText() ([]byte, error) { return []byte(r.String()), nil }
+
+// UnmarshalText is Parse.
+func (r *Rule) UnmarshalText(text []byte) (err error) {
+	*r, err = Parse(string(text))
+	return err
+}
+
+// Matches reports whether the rule hides the incident. The zero rule hides nothing.
+func (r Rule) Matches(incident *detect.Incident) bool {
+	if r == (Rule{}) || r.Detector != "" && r.Detector != incident.Detector || r.Kind != "" && r.Kind != incident.Kind {
+		return false
+	}
+	if !r.hasAddress() || r.covers(incident.Victim) {
+		return true
+	}
+	// Forged addresses say nothing of who sent the packets, and a full list may have been cut short.
+	if incident.Spoofed > 0 || len(incident.Sources) == 0 || len(incident.Sources) >= listedSources {
+		return false
+	}
+	return !slices.ContainsFunc(incident.Sources, func(source string) bool { return !r.covers(source) })
+}
+
+// listedSources is the most sources that an incident names.
+const listedSources = 12
+
+func (r Rule) covers(text string) bool {
+	address, ok := Address(text)
+	if !ok || r.Station != "" {
+		return ok && address.Station == r.Station
+	}
+	return r.Prefix.Bits() <= address.Prefix.Bits() && r.Prefix.Contains(address.Prefix.Addr())
+}
+
+// Suggest returns the rules that would hide an incident, the narrowest first.
+func Suggest(incident *detect.Incident) []Rule {
+	var narrow, hosts, prefixes []Rule
+	for _, party := range append(slices.Clone(incident.Sources[:min(len(incident.Sources), 1)]), incident.Victim) {
+		host, ok := Address(party)
+		if !ok {
+			continue
+		}
+		narrow = append(narrow, Rule{Kind: incident.Kind, Prefix: host.Prefix, Station: host.Station})
+		hosts = append(hosts, host)
+		if host.Prefix.IsSingleIP() {
+			bits := 64
+			if host.Prefix.Addr().Is4() {
+				bits = 24
+			}
+			prefixes = append(prefixes, Rule{Prefix: netip.PrefixFrom(host.Prefix.Addr(), bits).Masked()})
+		}
+	}
+	var rules []Rule
+	for _, rule := range slices.Concat(narrow, hosts, prefixes, []Rule{{Kind: incident.Kind}, {Detector: incident.Detector}}) {
+		if rule.Matches(incident) && !slices.Contains(rules, rule) {
+			rules = append(rules, rule)
+		}
+	}
+	return rules
+}

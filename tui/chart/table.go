@@ -1,0 +1,108 @@
+package chart
+
+import (
+	"fmt"
+
+	"github.com/hark/hark/tui/theme"
+)
+
+// Column describes one column of a table, which is as wide as its widest cell.
+type Column struct {
+	Title string
+	Right bool
+	// Flex, if set, lets the column shrink to this width, and gives it a share of any spare room.
+	Flex int
+	// Drop, if set, lets a narrow table leave the column out. The greatest goes first.
+	Drop int
+}
+
+// Table is rows of cells under a heading. A row may have fewer cells than there are columns.
+type Table struct {
+	Columns []Column
+	Rows    [][]Span
+}
+
+const columnGap = 2
+
+// Add appends a row.
+func (t *Table) Add(cells ...Span) { t.Rows = append(t.Rows, cells) }
+
+// Table draws t, scrolled to show the selected row; -1 selects none. It returns the row after the last.
+func (c Canvas) Table(t Table, selected int) int {
+	room := max(c.H-1, 0)
+	if len(t.Rows) > room && room > 3 {
+		room--
+	}
+	first := max(min(selected-room/2, len(t.Rows)-room), 0)
+	shown := t.Rows[first:min(first+room, len(t.Rows))]
+	heading := make([]Span, len(t.Columns))
+	for i, column := range t.Columns {
+		heading[i] = S(theme.Muted, column.Title)
+	}
+	rows := append([][]Span{heading}, shown...)
+	widths := c.fitColumns(t.Columns, rows)
+	for y, row := range rows {
+		x := 0
+		for i, width := range widths[:min(len(row), len(widths))] {
+			if width == 0 {
+				continue
+			}
+			if slot := c.Sub(x, y, width, 1); t.Columns[i].Right {
+				slot.Right(0, row[i])
+			} else {
+				slot.Line(0, 0, row[i])
+			}
+			x += width + columnGap
+		}
+	}
+	if selected >= first && selected < first+len(shown) {
+		c.Row(1 + selected - first).Highlight()
+	}
+	if len(shown) < len(t.Rows) {
+		c.Right(len(rows), S(theme.Muted, fmt.Sprintf("%d–%d of %d", first+1, first+len(shown), len(t.Rows))))
+		return c.H
+	}
+	return len(rows)
+}
+
+// fitColumns returns each column's width, or 0 for one that is left out.
+func (c Canvas) fitColumns(columns []Column, rows [][]Span) []int {
+	widths := make([]int, len(columns))
+	for _, row := range rows {
+		for i, cell := range row[:min(len(row), len(widths))] {
+			widths[i] = max(widths[i], c.Measure(cell))
+		}
+	}
+	for {
+		spare, slack, drop := c.W+columnGap, 0, -1
+		var flexible []int
+		for i, column := range columns {
+			if widths[i] == 0 {
+				continue
+			}
+			spare -= widths[i] + columnGap
+			if column.Flex > 0 {
+				slack += max(widths[i]-column.Flex, 0)
+				flexible = append(flexible, i)
+			}
+			if column.Drop > 0 && (drop < 0 || column.Drop >= columns[drop].Drop) {
+				drop = i
+			}
+		}
+		if spare+slack < 0 && drop >= 0 {
+			widths[drop] = 0
+			continue
+		}
+		for n, i := range flexible {
+			change := spare / (len(flexible) - n)
+			if spare < 0 {
+				own := max(widths[i]-columns[i].Flex, 0)
+				change = -min(own, -spare*own/max(slack, 1))
+				slack -= own
+			}
+			widths[i] += change
+			spare -= change
+		}
+		return widths
+	}
+}

@@ -1,0 +1,87 @@
+// Package theme holds the console's colours and glyphs, and their forms for plainer terminals.
+package theme
+
+import (
+	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/x/ansi"
+)
+
+// Theme says what a terminal can show. The zero value is Unicode in colour on a dark background.
+type Theme struct {
+	Light, NoColor, ASCII bool
+	// Widths is how the terminal measures joined emoji.
+	Widths ansi.Method
+}
+
+// Style is one colour, named for its meaning, and any attributes: theme.Bad | theme.Bold.
+// Colour only repeats what a glyph or a word already says.
+type Style uint16
+
+// The colours.
+const (
+	Plain  Style = iota
+	Muted        // labels, units, axes
+	Faint        // borders, empty tracks
+	Accent       // keys, titles, the cursor
+	Good
+	Warn
+	Bad
+	firstSeries
+	firstHeat = firstSeries + seriesColors
+)
+
+// The attributes.
+const (
+	Bold     Style = 1 << (8 + iota)
+	Reverse        // a badge
+	Selected       // the chosen row
+	Fill           // the colour goes behind the text
+)
+
+const (
+	seriesColors = 6
+	heatLevels   = 10
+	colorMask    = 0xff
+)
+
+// palette holds indexes into the 256-colour cube, which cost half the bytes of true colour:
+// for a dark background, then for a light one.
+var palette = [firstHeat + heatLevels][2]ansi.IndexedColor{
+	Muted: {246, 241}, Faint: {239, 249}, Accent: {81, 25}, Good: {78, 28}, Warn: {221, 130}, Bad: {203, 160},
+	firstSeries: {75, 26}, {141, 91}, {43, 30}, {215, 166}, {211, 162}, {149, 64},
+	firstHeat: {234, 255}, {17, 195}, {18, 153}, {25, 117}, {31, 80}, {37, 78}, {78, 184}, {185, 214}, {215, 202}, {203, 160},
+}
+
+// Series returns the colour of the nth of several things that are neither good nor bad.
+func Series(n int) Style { return firstSeries + Style(uint(n)%seriesColors) }
+
+// Heat returns the colour of a level from 0 to 1.
+func Heat(level float64) Style {
+	return firstHeat + Style(min(max(int(level*heatLevels), 0), heatLevels-1))
+}
+
+// Sequence returns the escape sequence that switches from any style to s.
+func (t Theme) Sequence(s Style) string {
+	sgr := ansi.Style{}.Reset()
+	if s&Bold != 0 {
+		sgr = sgr.Bold()
+	}
+	if s&Reverse != 0 || s&Selected != 0 && t.NoColor {
+		sgr = sgr.Reverse(true)
+	}
+	if t.NoColor {
+		return sgr.String()
+	}
+	pick := lipgloss.LightDark(!t.Light)
+	if s&Selected != 0 {
+		sgr = sgr.BackgroundColor(pick(ansi.IndexedColor(254), ansi.IndexedColor(237)))
+	}
+	switch pair := palette[s&colorMask]; {
+	case s&colorMask == Plain:
+	case s&Fill != 0:
+		sgr = sgr.BackgroundColor(pick(pair[1], pair[0]))
+	default:
+		sgr = sgr.ForegroundColor(pick(pair[1], pair[0]))
+	}
+	return sgr.String()
+}
