@@ -1,0 +1,199 @@
+package delimited
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"net/netip"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// Kind is what a field holds.
+type Kind uint8
+
+// The kinds of field.
+const (
+	Number    Kind = iota // it may be infinite
+	Absent                // empty, or a spelling of "no value"
+	Word                  // any other text
+	Ambiguous             // 1,234 where the file does not show whether that comma is a decimal mark
+)
+
+// Parse reads a field as a number. The value is NaN unless the kind is Number.
+func (r *Reader) Parse(field []byte) (float64, Kind) {
+	if len(field) == 1 && field[0]-'0' <= 9 {
+		return float64(field[0] - '0'), Number
+	}
+	if r.mark != ',' {
+		if value, ok := plainNumber(field); ok {
+			return value, Number
+		}
+	}
+	if Missing(field) {
+		return math.NaN(), Absent
+	}
+	return r.spelledNumber(field)
+}
+
+// Float is Parse for a column that must hold numbers. An absent value is NaN.
+func (r *Reader) Float(field []byte) (float64, error) {
+	value, kind := r.Parse(field)
+	switch kind {
+	case Word:
+		return value, fmt.Errorf("line %d: %.40q is not a number", r.line, Text(field))
+	case Ambiguous:
+		return value, fmt.Errorf("line %d: the comma in %q may mark decimals or thousands; save the table with decimal points",
+			r.line, Text(field))
+	}
+	return value, nil
+}
+
+// Missing recognises the spellings of "no value".
+func Missing(field []byte) bool {
+	var lower [10]byte
+	if len(field) > len(lower) {
+		return false
+	}
+	for i, c := range field {
+		if lower[i] = c; c-'A' < 26 {
+			lower[i] += 'a' - 'A'
+		}
+	}
+	switch string(lower[:len(field)]) {
+	case "", "-", "--", "–", "—", "?", "na", "n/a", "<na>", "nan", "-nan", "+nan", "nan(ind)", "-nan(ind)", "1.#qnan", "-1.#ind",
+		"null", "nil", "none", `\n`, "(empty)", "#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!":
+		return true
+	}
+	return false
+}
+
+var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+
+// plainNumber reads -123.456. Up to 15 digits both terms of the division are exact, so it rounds as strconv does.
+func plainNumber(field []byte) (float64, bool) {
+	text, sign := field, 1.0
+	if len(text) > 0 && text[0] == '-' {
+		text, sign = text[1:], -1
+	}
+	whole, point := int64(0), -1
+	for i, c := range text {
+		switch {
+		case c-'0' <= 9:
+			whole = whole*10 + int64(c-'0')
+		case c == '.' && point < 0:
+			point = i
+		default:
+			return 0, false
+		}
+	}
+	switch {
+	case len(text) == 0 || len(text) == 1 && point == 0:
+		return 0, false
+	case len(text) >= len(powersOfTen):
+		value, err := strconv.ParseFloat(string(field), 64)
+		return value, err == nil
+	case point < 0:
+		return sign * float64(whole), true
+	}
+	return sign * float64(whole) / powersOfTen[len(text)-1-point], true
+}
+
+// spelledNumber reads the rarer spellings: exponents, decimal commas, grouped digits, (5) and 5- for -5, hexadecimal.
+func (r *Reader) spelledNumber(field []byte) (float64, Kind) {
+	if len(field) > 400 || field[0] < utf8.RuneSelf && !strings.Contains("0123456789+-.,(iI", string(field[:1])) {
+		return math.NaN(), Word
+	}
+	text := strings.ReplaceAll(strings.ReplaceAll(Fold(Text(field)), "−", "-"), "∞", "inf")
+	if inner, ok := strings.CutSuffix(text, ")"); ok && text[0] == '(' {
+		text = "-" + inner[1:]
+	} else if inner, ok := strings.CutSuffix(text, "-"); ok {
+		text = "-" + inner
+	}
+	if hex, ok := strings.CutPrefix(text, "0x"); ok {
+		if value, err := strconv.ParseUint(hex, 16, 64); err == nil {
+			return float64(value), Number
+		}
+	}
+	mark := markShown(text)
+	if mark == 0 {
+		mark = r.mark
+	}
+	undecided := mark == 0 && r.separator != ',' && strings.Contains(text, ",")
+	text, ok := withPoint(text, mark)
+	value, err := strconv.ParseFloat(text, 64)
+	switch {
+	case !ok || err != nil && !errors.Is(err, strconv.ErrRange) || strings.ContainsAny(text, "_x"):
+		return math.NaN(), Word
+	case undecided:
+		return math.NaN(), Ambiguous
+	}
+	return value, Number
+}
+
+// markShown returns the decimal mark that a number's own spelling proves, or 0.
+func markShown(text string) byte {
+	text = strings.TrimLeft(text, "+-")
+	last := strings.LastIndexAny(text, ".,")
+	switch {
+	case last < 0 || strings.IndexByte(text, text[last]) < last:
+		return 0
+	case last > 3 || last == 0 || text[0] == '0' || len(text)-last != 4 || !digits([]byte(text[last+1:])):
+		return text[last]
+	}
+	return 0
+}
+
+// withPoint drops the marks between thousands, if they stand where they should, and writes the decimal mark as a point.
+func withPoint(text string, mark byte) (string, bool) {
+	decimal, grouping := ".", ", '’"
+	if mark == ',' {
+		decimal, grouping = ",", ". '’"
+	}
+	whole, fraction, hasFraction := strings.Cut(text, decimal)
+	if at := strings.IndexAny(whole, grouping); at >= 0 {
+		if _, err := netip.ParseAddr(text); err == nil {
+			return text, false
+		}
+		between, _ := utf8.DecodeRuneInString(whole[at:])
+		groups := strings.Split(whole, string(between))
+		for i, group := range groups {
+			if size := len(strings.TrimLeft(group, "+-")); size == 0 || size > 3 || i > 0 && size != 3 {
+				return text, false
+			}
+		}
+		whole = strings.Join(groups, "")
+	}
+	if hasFraction {
+		return whole + "." + fraction, true
+	}
+	return whole, true
+}
+
+// findMark returns the decimal mark that most of the sample's numbers show, or 0 if none shows one.
+func findMark(rows []sampled) byte {
+	var probe Reader
+	var votes [256]int
+	for _, row := range rows {
+		for _, field := range row.fields {
+			if bytes.ContainsAny(field, ".,") {
+				if _, kind := probe.Parse(field); kind == Number {
+					votes[markShown(string(field))]++
+				}
+			}
+		}
+	}
+	switch {
+	case votes[','] > votes['.']:
+		return ','
+	case votes['.'] > 0:
+		return '.'
+	}
+	return 0
+}
+
+func digits(text []byte) bool {
+	return len(text) > 0 && len(bytes.TrimLeft(text, "0123456789")) == 0
+}

@@ -1,0 +1,223 @@
+// Package delimited reads rows of text as people and spreadsheets save them. It works out the separator, the
+// decimal mark and the header from the first lines, and passes over titles, comments and empty rows.
+package delimited
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// The limits of a table.
+const (
+	MaxLine    = 1 << 20
+	MaxColumns = 4096
+)
+
+// Options adjusts a Reader. The zero value suits a file.
+type Options struct {
+	// Lookahead is how many lines are read to work out the layout; 0 stands for 500. Keep it small on a live pipe.
+	Lookahead int
+	// Ragged lets rows differ in width. Next then returns them as they are.
+	Ragged bool
+	// Expect holds column names. A first row that has them all is the header, even if it looks like numbers.
+	Expect []string
+}
+
+// Reader streams the data rows of a table. Its errors name the line; the caller adds the file.
+type Reader struct {
+	// Names holds a distinct name for each column. One that the file does not name is "column3", and a second
+	// "rate" is "rate.1".
+	Names []string
+	// Headed says that the file has a header.
+	Headed bool
+	// Notes lists the rows that were left out and that the user should hear of.
+	Notes []string
+
+	input  io.Reader
+	ragged bool
+	buffer []byte
+	unread []byte // the end of buffer
+	ended  bool
+	// line is where the last row began, and nextLine where unread begins.
+	line, nextLine int
+	separator      byte
+	mark           byte // the decimal mark, or 0 while the file has not shown it
+	header         [][]byte
+	fields         [][]byte
+}
+
+// NewReader reads as far as the first data row. The input is UTF-8, or UTF-16 with a byte-order mark.
+func NewReader(input io.Reader, options Options) (*Reader, error) {
+	buffered := bufio.NewReader(input)
+	r := &Reader{input: buffered, ragged: options.Ragged, nextLine: 1}
+	if start, _ := buffered.Peek(1); len(start) == 1 && start[0] >= 0xef {
+		r.input = transform.NewReader(buffered, unicode.BOMOverride(transform.Nop))
+	}
+	sample, err := r.lookAhead(cmp.Or(options.Lookahead, 500))
+	if err != nil {
+		return nil, err
+	}
+	if err := r.learnLayout(sample, options.Expect); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// Line is the number of the line on which the last row began.
+func (r *Reader) Line() int { return r.line }
+
+// Column finds a column by any of its names, compared by Key. It returns -1 if there is none.
+func (r *Reader) Column(names ...string) int {
+	for _, name := range names {
+		if at := Find(r.Names, name); at >= 0 {
+			return at
+		}
+	}
+	return -1
+}
+
+// Next returns the next data row, a field for each name, unquoted and without surrounding spaces.
+// The fields are valid until the next call. After the last row it returns io.EOF.
+func (r *Reader) Next() ([][]byte, error) {
+	for {
+		fields, err := r.nextRow()
+		if err != nil {
+			return nil, err
+		}
+		width := len(r.Names)
+		switch {
+		case blank(fields) || remark(fields) || r.repeatsHeader(fields):
+			continue
+		case r.ragged:
+			return fields, nil
+		case len(fields) > width && !blank(fields[width:]):
+			return nil, r.widthError(len(fields))
+		case len(fields) < width || totals(fields):
+			return r.unlessFooter(fields)
+		}
+		return fields[:width], nil
+	}
+}
+
+func (r *Reader) widthError(fields int) error {
+	return fmt.Errorf("line %d has %d fields, but the table has %d columns", r.line, fields, len(r.Names))
+}
+
+// unlessFooter leaves out a short row or a row of totals if nothing follows it.
+func (r *Reader) unlessFooter(fields [][]byte) ([][]byte, error) {
+	for i := range fields {
+		fields[i] = bytes.Clone(fields[i]) // fill moves the buffer
+	}
+	restIsBlank := func() bool { return len(bytes.Trim(r.unread, " \t\r\n,;|\"`\x1a")) == 0 }
+	for restIsBlank() && !r.ended && len(r.unread) < MaxLine {
+		if err := r.fill(); err != nil {
+			return nil, err
+		}
+	}
+	last, short := r.ended && restIsBlank(), len(fields) < len(r.Names)
+	switch {
+	case !last && short:
+		return nil, r.widthError(len(fields))
+	case !last:
+		return fields[:len(r.Names)], nil
+	case short:
+		r.Notes = append(r.Notes, fmt.Sprintf("left out line %d, the last, which is cut short", r.line))
+	default:
+		r.Notes = append(r.Notes, fmt.Sprintf("left out line %d, a row of totals", r.line))
+	}
+	r.unread = nil
+	return nil, io.EOF
+}
+
+// repeatsHeader recognises the header of a second file that was appended to the first.
+func (r *Reader) repeatsHeader(fields [][]byte) bool {
+	return len(fields) == len(r.header) && bytes.Equal(fields[len(fields)-1], r.header[len(fields)-1]) &&
+		bytes.Equal(bytes.TrimPrefix(fields[0], []byte("\ufeff")), r.header[0]) &&
+		slices.EqualFunc(fields[1:], r.header[1:], bytes.Equal)
+}
+
+func (r *Reader) nextRow() ([][]byte, error) {
+	for {
+		if len(r.unread) == 0 && r.ended {
+			return nil, io.EOF
+		}
+		row := split(r.fields[:0], r.unread, r.separator, r.ended)
+		r.fields = row.fields
+		switch {
+		case row.size > MaxLine || row.size == 0 && len(r.unread) > MaxLine:
+			return nil, fmt.Errorf("line %d is longer than the limit of 1 MB, or opens a quote that is never closed", r.nextLine)
+		case row.size > 0:
+			r.unread, r.line = r.unread[row.size:], r.nextLine
+			r.nextLine += row.lines
+			return row.fields, nil
+		case r.ended:
+			return nil, fmt.Errorf("line %d opens a quote that is never closed", r.nextLine)
+		}
+		if err := r.fill(); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// fill moves the unread text to the front of the buffer and reads once.
+func (r *Reader) fill() error {
+	const leastRoom = 64 << 10
+	kept := len(r.unread)
+	if len(r.buffer) < kept+leastRoom {
+		r.buffer = make([]byte, 2*(kept+leastRoom))
+	}
+	copy(r.buffer, r.unread)
+	n, err := r.input.Read(r.buffer[kept:])
+	r.unread = r.buffer[:kept+n]
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return fmt.Errorf("the compressed data is cut off after line %d: %w", r.nextLine-1, err)
+	case errors.Is(err, io.EOF):
+		r.ended = true
+		return nil
+	}
+	return err
+}
+
+// lookAhead returns the first lines without consuming them. What it returns does not depend on the size of reads.
+func (r *Reader) lookAhead(lines int) ([]byte, error) {
+	end, seen := 0, 0 // end follows the last whole line
+	for seen < lines && end < 2*MaxLine {
+		at := bytes.IndexAny(r.unread[end:], "\r\n")
+		switch {
+		case at > MaxLine || at < 0 && len(r.unread)-end > MaxLine:
+			return nil, cmp.Or(notText(r.unread), fmt.Errorf("line %d is longer than the limit of 1 MB", seen+1))
+		case at >= 0:
+			end += at + 1
+			seen += min(at, 1)
+		case r.ended:
+			return r.unread, notText(r.unread)
+		default:
+			if err := r.fill(); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if end < len(r.unread) && r.unread[end] == '\n' {
+		end++
+	}
+	return r.unread[:end], notText(r.unread[:end])
+}
+
+func notText(sample []byte) error {
+	switch {
+	case bytes.HasPrefix(sample, []byte("PK\x03\x04")), bytes.HasPrefix(sample, []byte("\xd0\xcf\x11\xe0")):
+		return errors.New("this is a workbook or an archive; save the table as CSV")
+	case bytes.IndexByte(sample, 0) >= 0:
+		return errors.New("this is not a text table: it is binary, or UTF-16 without a byte-order mark")
+	}
+	return nil
+}

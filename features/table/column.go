@@ -1,0 +1,122 @@
+package table
+
+import (
+	"math"
+	"strconv"
+
+	"github.com/hark/hark/capture/delimited"
+)
+
+// Column holds numbers, words or both.
+type Column struct {
+	Name string
+	// Cells has a value for each row. An absent value and a word are both NaN; WordOf tells them apart.
+	Cells []float64
+	// Words holds each word once, however it was spelled, in order of first appearance.
+	Words []Word
+
+	bySpelling, byKey map[string]float64
+}
+
+// Word is a value that is not a number, or any value of a column that was read as text.
+type Word struct {
+	// Text is the first spelling seen, and Key is common to all spellings.
+	Text, Key string
+	// Number is what the word stands for, such as 1 for "true", or NaN.
+	Number float64
+	// Row is where it first appears.
+	Row int
+}
+
+// A word is kept in the payload of a quiet NaN, so that a column is one slice whatever it holds.
+const wordTag = 0x7ffc << 48
+
+// WordOf returns the index in Words of a cell that holds a word.
+func WordOf(cell float64) (int, bool) {
+	bits := math.Float64bits(cell)
+	return int(uint32(bits)), bits>>48 == wordTag>>48
+}
+
+// Number is the value of a row as a number, or NaN.
+func (c *Column) Number(row int) float64 {
+	cell := c.Cells[row]
+	if word, ok := WordOf(cell); ok {
+		return c.Words[word].Number
+	}
+	return cell
+}
+
+// Key is the value of a row as a category, or "" if it is absent. "True", "1" and "1.0" have one key.
+func (c *Column) Key(row int) string {
+	cell := c.Cells[row]
+	if word, ok := WordOf(cell); ok {
+		return c.Words[word].Key
+	}
+	return numberKey(cell)
+}
+
+// Text is the value of a row as it is shown.
+func (c *Column) Text(row int) string {
+	if word, ok := WordOf(c.Cells[row]); ok {
+		return c.Words[word].Text
+	}
+	return c.Key(row)
+}
+
+// KeyOf is the key that a cell with this text has.
+func KeyOf(text string) string {
+	if number, err := strconv.ParseFloat(text, 64); err == nil {
+		return numberKey(number)
+	}
+	return newWord(text, math.NaN()).Key
+}
+
+func numberKey(number float64) string {
+	if math.IsNaN(number) {
+		return ""
+	}
+	return strconv.FormatFloat(number+0, 'f', -1, 64)
+}
+
+func newWord(text string, number float64) Word {
+	key := delimited.Fold(text)
+	switch key {
+	case "true", "t", "yes", "on":
+		number = 1
+	case "false", "f", "no", "off":
+		number = 0
+	}
+	if !math.IsNaN(number) {
+		key = numberKey(number)
+	}
+	return Word{Text: text, Key: key, Number: number}
+}
+
+// AppendText adds a row that holds a word.
+func (c *Column) AppendText(text string) {
+	cell, ok := c.bySpelling[text]
+	if !ok {
+		number, err := strconv.ParseFloat(text, 64)
+		if err != nil {
+			number = math.NaN()
+		}
+		cell = c.intern(text, newWord(text, number))
+	}
+	c.Cells = append(c.Cells, cell)
+}
+
+// intern returns the cell for a spelling that is new to the column.
+func (c *Column) intern(spelling string, word Word) float64 {
+	if c.bySpelling == nil {
+		c.bySpelling, c.byKey = map[string]float64{}, map[string]float64{}
+	}
+	cell, ok := c.byKey[word.Key]
+	if !ok {
+		cell = math.Float64frombits(wordTag | uint64(len(c.Words)))
+		word.Row = len(c.Cells)
+		c.Words = append(c.Words, word)
+		c.byKey[word.Key] = cell
+	}
+	c.bySpelling[spelling] = cell
+	return cell
+}

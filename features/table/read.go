@@ -1,0 +1,225 @@
+package table
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"slices"
+
+	"github.com/hark/hark/capture/delimited"
+	"github.com/hark/hark/capture/unpack"
+)
+
+// MaxCells bounds the rows times the columns that are held in memory at once. It comes to 2 GiB.
+const MaxCells = 1 << 28
+
+// Options says what to read.
+type Options struct {
+	// Columns, if set, are the only ones read, in this order and under these names.
+	Columns []string
+	// Text names columns, such as a label, whose numbers keep their spelling and in which "-" and "none" are values.
+	Text []string
+	// Open replaces unpack.Open, for files that are not on the local disk. What it returns may be compressed.
+	Open func(path string) (io.Reader, error)
+}
+
+// Read reads files, plain or compressed, into one table. Their columns are matched by name.
+func Read(ctx context.Context, paths []string, options Options) (*Table, error) {
+	var whole *Table
+	err := Scan(ctx, paths, options, math.MaxInt, func(t *Table) error {
+		whole = t
+		return nil
+	})
+	return whole, err
+}
+
+// Scan is Read in batches of at most so many rows, which bounds its memory. A batch is valid during the call.
+func Scan(ctx context.Context, paths []string, options Options, rows int, use func(*Table) error) error {
+	s := scanner{options: options, batchRows: rows, use: use}
+	for _, path := range paths {
+		if err := s.readFile(ctx, path); err != nil {
+			return err
+		}
+	}
+	if s.total == 0 {
+		return fmt.Errorf("%s: no rows below the header", s.table.Source())
+	}
+	return use(s.table)
+}
+
+type scanner struct {
+	options   Options
+	batchRows int
+	use       func(*Table) error
+	table     *Table
+	total     int
+}
+
+func (s *scanner) open(path string) (*unpack.Stream, error) {
+	if s.options.Open == nil {
+		return unpack.Open(path)
+	}
+	input, err := s.options.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return unpack.Reader(input)
+}
+
+func (s *scanner) readFile(ctx context.Context, path string) error {
+	input, err := s.open(path)
+	if err != nil {
+		return err
+	}
+	defer input.Close()
+	name, expected := unpack.Name(path), s.expectedRows(path, input)
+	file, err := s.match(input)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	s.table.Parts = append(s.table.Parts, Part{name, s.table.Rows()})
+	for ; ctx.Err() == nil; s.total++ {
+		fields, err := file.reader.Next()
+		if errors.Is(err, io.EOF) {
+			for _, note := range file.reader.Notes {
+				s.table.Notes = append(s.table.Notes, name+": "+note)
+			}
+			return nil
+		}
+		if err == nil && len(s.table.lines) == s.batchRows {
+			if err := s.flush(name); err != nil {
+				return err
+			}
+		}
+		if err == nil {
+			err = s.table.reserve(min(expected, s.batchRows))
+		}
+		if err == nil {
+			err = file.appendTo(s.table, fields)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return context.Cause(ctx)
+}
+
+// expectedRows estimates the rows of a plain file from its size, so that the columns seldom have to grow.
+func (s *scanner) expectedRows(path string, input *unpack.Stream) int {
+	info, err := os.Stat(path)
+	if err != nil || input.Packed || s.options.Open != nil {
+		return 0
+	}
+	start, _ := input.Peek(32 << 10) // a shorter file gives all that it has
+	return int(1.05 * float64(info.Size()) * float64(bytes.Count(start, []byte("\n"))) / float64(len(start)+1))
+}
+
+func (s *scanner) flush(name string) error {
+	if err := s.use(s.table); err != nil {
+		return err
+	}
+	for _, column := range s.table.Columns {
+		*column = Column{Name: column.Name, Cells: column.Cells[:0]}
+	}
+	*s.table = Table{Columns: s.table.Columns, Parts: []Part{{Name: name}}, lines: s.table.lines[:0]}
+	return nil
+}
+
+// reserve makes room for one more row, growing all columns at once.
+func (t *Table) reserve(expected int) error {
+	rows := len(t.lines)
+	if rows < cap(t.lines) {
+		return nil
+	}
+	limit := MaxCells / len(t.Columns)
+	if rows >= limit {
+		return fmt.Errorf("the table passes the limit of %d cells (%d rows of %d columns)", MaxCells, limit, len(t.Columns))
+	}
+	size := min(max(expected, rows+rows/2, 256), limit)
+	t.lines = append(make([]int32, 0, size), t.lines...)
+	for _, column := range t.Columns {
+		column.Cells = append(make([]float64, 0, size), column.Cells...)
+	}
+	return nil
+}
+
+// file leads a file's fields to the table's columns.
+type file struct {
+	reader *delimited.Reader
+	fields []int // by column
+	asText []bool
+}
+
+func (s *scanner) match(input io.Reader) (*file, error) {
+	reader, err := delimited.NewReader(input, delimited.Options{Expect: slices.Concat(s.options.Columns, s.options.Text)})
+	if err != nil {
+		return nil, err
+	}
+	if s.table == nil {
+		s.table = New(reader.Names...)
+		if s.options.Columns != nil {
+			s.table = New(s.options.Columns...)
+		}
+	}
+	names := s.table.Names()
+	f := &file{reader: reader, fields: make([]int, len(names)), asText: make([]bool, len(names))}
+	for c, name := range names {
+		if f.fields[c] = reader.Column(name); f.fields[c] < 0 {
+			return nil, noColumn(name, reader.Names)
+		}
+	}
+	if s.options.Columns == nil && len(reader.Names) > len(names) {
+		for field, name := range reader.Names {
+			if !slices.Contains(f.fields, field) {
+				s.table.Notes = append(s.table.Notes, fmt.Sprintf("left out the column %q, which %s lacks", name, s.table.Parts[0].Name))
+			}
+		}
+	}
+	for _, name := range s.options.Text {
+		c := delimited.Find(names, name)
+		if c < 0 {
+			return nil, noColumn(name, names)
+		}
+		f.asText[c] = true
+	}
+	return f, nil
+}
+
+func (f *file) appendTo(t *Table, fields [][]byte) error {
+	for c, column := range t.Columns {
+		field := fields[f.fields[c]]
+		// Once a column has words, a look-up is cheaper than finding out again that a field is no number.
+		if column.bySpelling != nil && len(field) > 0 {
+			if cell, ok := column.bySpelling[string(field)]; ok {
+				column.Cells = append(column.Cells, cell)
+				continue
+			}
+		}
+		cell, kind := f.reader.Parse(field)
+		switch {
+		case kind == delimited.Ambiguous && !f.asText[c]:
+			_, err := f.reader.Float(field)
+			return err
+		case kind == delimited.Word || f.asText[c] && (kind != delimited.Absent || saysNone(field)):
+			text := delimited.Text(field)
+			spelling := text
+			if text != string(field) {
+				spelling = string(field)
+			}
+			cell = column.intern(spelling, newWord(text, cell))
+		}
+		column.Cells = append(column.Cells, cell)
+	}
+	t.lines = append(t.lines, int32(f.reader.Line()))
+	t.Parts[len(t.Parts)-1].End++
+	return nil
+}
+
+// saysNone recognises the labels that mean "no attack" rather than "no label".
+func saysNone(field []byte) bool {
+	return string(field) == "-" || bytes.EqualFold(field, []byte("none"))
+}
