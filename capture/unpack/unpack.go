@@ -62,7 +62,7 @@ func Reader(input io.Reader) (*Stream, error) {
 	}
 	var plain io.Reader
 	switch {
-	case bytes.HasPrefix(magic, []byte{0x1f, 0x8b}):
+	case bytes.HasPrefix(magic, []byte{0x1f, 0x8b, 8}):
 		plain, err = gzip.NewReader(buffered)
 	case bytes.Equal(magic, []byte{0x28, 0xb5, 0x2f, 0xfd}), len(magic) == 4 && magic[0]>>4 == 5 && string(magic[1:]) == "\x2a\x4d\x18":
 		// The second form is a skippable frame, with which pzstd begins. A concurrency of 1 starts no goroutine.

@@ -32,6 +32,12 @@ type report struct {
 	verdicts []detect.Verdict
 	statuses []detect.Status
 	warnings []string
+	// tracker tells which incidents are open. A path may keep it, and only reads it.
+	tracker *detect.Tracker
+}
+
+func (r *report) reset() {
+	r.verdicts, r.statuses, r.warnings = r.verdicts[:0], r.statuses[:0], r.warnings[:0]
 }
 
 // judge runs a detector on a window's rows.

@@ -3,6 +3,7 @@
 package timeline
 
 import (
+	"slices"
 	"time"
 
 	"github.com/hark/hark/capture"
@@ -30,4 +31,8 @@ type Frame struct {
 	Net      *Net
 	Band     *Band
 	Clusters *Clusters
+}
+
+func (f *Frame) alarmed() bool {
+	return slices.ContainsFunc(f.Statuses[:], func(s detect.Status) bool { return s.State == detect.Alarm })
 }

@@ -1,7 +1,77 @@
 package packet
 
+import (
+	"encoding/binary"
+
+	"github.com/hark/hark/capture"
+)
+
 // Rows holds what a batch of records decodes to, in record order.
 type Rows struct {
 	Frames  []Frame
 	Packets []Packet
+}
+
+// Reset empties the rows and keeps their memory.
+func (r *Rows) Reset() { r.Frames, r.Packets = r.Frames[:0], r.Packets[:0] }
+
+// Decoder decodes the packet records of one stream, in order. The zero value is ready.
+type Decoder struct {
+	radio radioDecoder
+}
+
+// Decode appends the rows of a packet record with a supported link type, and reports whether it was well
+// formed. A protocol that hark has no use for is well formed and gives no row.
+func (d *Decoder) Decode(rows *Rows, record *capture.Record, number uint64) bool {
+	data := record.Data
+	var header, typeAt int
+	switch record.Link {
+	case capture.LinkEthernet:
+		header, typeAt = 14, 12
+	case capture.LinkSLL:
+		header, typeAt = 16, 14
+	case capture.LinkSLL2:
+		header, typeAt = 20, 0
+	case capture.LinkNull, capture.LinkLoop:
+		// The family is in the writer's byte order and numbering; the IP version says the same.
+		return len(data) > 4 && rows.decodeEtherType(record, number, ipType(data[4:]), data[4:], int(record.Length)-4)
+	case capture.LinkRaw, capture.LinkIPv4, capture.LinkIPv6:
+		return ipType(data) != typeNone && rows.decodeEtherType(record, number, ipType(data), data, int(record.Length))
+	default:
+		return d.radio.decode(rows, record, number)
+	}
+	return len(data) >= header &&
+		rows.decodeEtherType(record, number, binary.BigEndian.Uint16(data[typeAt:]), data[header:], int(record.Length)-header)
+}
+
+// maxLayers bounds the tags and tunnels of one packet.
+const maxLayers = 16
+
+// decodeEtherType appends the innermost IP or ARP packet of a link's payload, which was wireLength bytes
+// before the capture cut it. Where the inside of a tunnel cannot be read, the tunnel's own packet stands.
+func (r *Rows) decodeEtherType(record *capture.Record, number uint64, etherType uint16, payload []byte, wireLength int) bool {
+	r.Packets = append(r.Packets, Packet{})
+	p, found, sound := &r.Packets[len(r.Packets)-1], false, true
+	missing := max(wireLength-len(payload), 0)
+	for layer := 0; layer < maxLayers && sound && etherType != typeNone; layer++ {
+		switch etherType {
+		case typeIPv4:
+			etherType, payload, sound = p.decodeIPv4(payload, missing)
+		case typeIPv6:
+			etherType, payload, sound = p.decodeIPv6(payload, missing)
+		case typeARP:
+			etherType, found = typeNone, p.decodeARP(payload) || found
+			continue
+		default:
+			etherType, payload = untag(etherType, payload)
+			continue
+		}
+		found = found || sound
+	}
+	if !found {
+		r.Packets = r.Packets[:len(r.Packets)-1]
+		return sound
+	}
+	p.Time, p.Number = record.Time, number
+	return true
 }

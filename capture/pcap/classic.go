@@ -1,0 +1,47 @@
+package pcap
+
+import "github.com/hark/hark/capture"
+
+const fileHeader = 24
+
+// classic parses the pcap format (draft-ietf-opsawg-pcap). It ignores the snap length, which writers get wrong.
+type classic struct {
+	order
+	tick    int64 // nanoseconds in a unit of the second's fraction
+	header  int   // bytes before each packet
+	link    capture.Link
+	started bool
+}
+
+func (c *classic) parse(data []byte, records []capture.Record) (int, []capture.Record, error) {
+	at := 0
+	if !c.started {
+		if len(data) < fileHeader {
+			return 0, records, nil
+		}
+		// The upper half of the field describes the FCS.
+		if c.link = linkOf(uint16(c.u32(data[20:]))); !c.link.Supported() {
+			return 0, records, unsupported(c.link)
+		}
+		at, c.started = fileHeader, true
+	}
+	for len(data)-at >= c.header {
+		header := data[at : at+16]
+		size := c.u32(header[8:])
+		if size > capture.MaxPacket {
+			return at, records, tooLarge(size)
+		}
+		end := at + c.header + int(size)
+		if end > len(data) {
+			break
+		}
+		records = append(records, capture.Record{
+			Time:   capture.Time(int64(c.u32(header))*1e9 + int64(c.u32(header[4:]))*c.tick),
+			Data:   data[at+c.header : end : end],
+			Length: max(c.u32(header[12:]), size),
+			Link:   c.link,
+		})
+		at = end
+	}
+	return at, records, nil
+}

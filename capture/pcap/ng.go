@@ -1,0 +1,176 @@
+package pcap
+
+import (
+	"errors"
+	"fmt"
+	"math/bits"
+
+	"github.com/hark/hark/capture"
+)
+
+// Block types and options of draft-ietf-opsawg-pcapng.
+const (
+	blockSection   = 0x0a0d0d0a
+	blockInterface = 1
+	blockObsolete  = 2
+	blockSimple    = 3
+	blockEnhanced  = 6
+
+	optionResolution = 9
+	optionOffset     = 14
+)
+
+const (
+	maxBlock      = 1 << 20  // for the blocks that hark reads: a packet and its options
+	maxSkipped    = 64 << 20 // for those that it skips, such as names and secrets
+	maxInterfaces = 65536
+	maxSeconds    = 1 << 32 // as in pcap: the year 2106
+)
+
+// nextGeneration parses pcapng.
+type nextGeneration struct {
+	order
+	interfaces []ngInterface
+	last       capture.Time // stands in for the time that a simple packet block lacks
+}
+
+type ngInterface struct {
+	link      capture.Link
+	snap      uint32
+	perSecond uint64
+	tick      uint64 // nanoseconds, where they are a whole number
+	offset    int64  // seconds
+}
+
+func (n *nextGeneration) parse(data []byte, records []capture.Record) (int, []capture.Record, error) {
+	at := 0
+	for len(data)-at >= 12 {
+		block := data[at:]
+		kind := n.u32(block)
+		if kind == blockSection {
+			n.order = block[8] == 0x1a
+			if n.u32(block[8:]) != 0x1a2b3c4d {
+				return at, records, errors.New("a section has no byte-order mark; the file is damaged")
+			}
+		}
+		size := n.u32(block[4:])
+		wanted := kind == blockEnhanced || kind == blockSection || kind >= blockInterface && kind <= blockSimple
+		if size < 12 || size%4 != 0 || size > maxSkipped || wanted && size > maxBlock {
+			return at, records, fmt.Errorf("a block claims %d bytes; the file is damaged", size)
+		}
+		if wanted {
+			if int(size) > len(block) {
+				break
+			}
+			if n.u32(block[size-4:]) != size {
+				return at, records, errors.New("a block's two lengths differ; the file is damaged")
+			}
+			var err error
+			if records, err = n.block(kind, block[8:size-4], records); err != nil {
+				return at, records, err
+			}
+		}
+		at += int(size)
+	}
+	return at, records, nil
+}
+
+var errShortBlock = errors.New("a block is shorter than its content; the file is damaged")
+
+func (n *nextGeneration) block(kind uint32, body []byte, records []capture.Record) ([]capture.Record, error) {
+	var index, size, length uint32
+	switch {
+	case kind == blockSection:
+		n.interfaces = n.interfaces[:0]
+		return records, nil
+	case kind == blockInterface:
+		return records, n.describe(body)
+	case kind == blockSimple && len(body) >= 4:
+		length = n.u32(body)
+		size = min(length, uint32(len(body)-4))
+	case len(body) < 20:
+		return records, errShortBlock
+	case kind == blockObsolete:
+		index, size, length = uint32(n.u16(body)), n.u32(body[12:]), n.u32(body[16:])
+	default:
+		index, size, length = n.u32(body), n.u32(body[12:]), n.u32(body[16:])
+	}
+	if index >= uint32(len(n.interfaces)) {
+		return records, fmt.Errorf("interface %d is not described; the file is damaged", index)
+	}
+	from := &n.interfaces[index]
+	if kind == blockSimple {
+		if body = body[4:]; from.snap != 0 {
+			size = min(size, from.snap)
+		}
+	} else {
+		n.last, body = from.time(uint64(n.u32(body[4:]))<<32|uint64(n.u32(body[8:]))), body[20:]
+	}
+	if size > capture.MaxPacket {
+		return records, tooLarge(size)
+	}
+	if int(size) > len(body) {
+		return records, errShortBlock
+	}
+	return append(records, capture.Record{Time: n.last, Data: body[:size:size], Length: max(length, size), Link: from.link}), nil
+}
+
+func (n *nextGeneration) describe(body []byte) error {
+	if len(body) < 8 {
+		return errShortBlock
+	}
+	if len(n.interfaces) == maxInterfaces {
+		return fmt.Errorf("a section passes the limit of %d interfaces", maxInterfaces)
+	}
+	added := ngInterface{link: linkOf(n.u16(body)), snap: n.u32(body[4:]), perSecond: 1e6}
+	for options := body[8:]; len(options) >= 4; {
+		code, size := n.u16(options), int(n.u16(options[2:]))
+		if options = options[4:]; code == 0 || size > len(options) {
+			break
+		}
+		switch {
+		case code == optionResolution && size == 1:
+			if added.perSecond = unitsPerSecond(options[0]); added.perSecond == 0 {
+				return fmt.Errorf("time resolution %#x is finer than 64 bits can hold", options[0])
+			}
+		case code == optionOffset && size == 8:
+			added.offset = min(max(int64(n.u64(options)), -maxSeconds), maxSeconds)
+		}
+		options = options[min((size+3)&^3, len(options)):]
+	}
+	if 1e9%added.perSecond == 0 {
+		added.tick = 1e9 / added.perSecond
+	}
+	n.interfaces = append(n.interfaces, added)
+	return nil
+}
+
+// unitsPerSecond reads if_tsresol: a power of ten, or of two where the top bit is set. It returns 0 on overflow.
+func unitsPerSecond(resolution byte) uint64 {
+	if resolution&0x80 != 0 {
+		return 1 << (resolution & 0x7f)
+	}
+	if resolution > 19 {
+		return 0
+	}
+	units := uint64(1)
+	for range resolution {
+		units *= 10
+	}
+	return units
+}
+
+func (i *ngInterface) time(units uint64) capture.Time {
+	const latest = maxSeconds * 1e9
+	overflow, nanoseconds := bits.Mul64(units, i.tick)
+	if i.tick == 0 {
+		high, low := bits.Mul64(units, 1e9)
+		if overflow = high / i.perSecond; overflow == 0 {
+			nanoseconds, _ = bits.Div64(high, low, i.perSecond)
+		}
+	}
+	if overflow != 0 || nanoseconds > latest {
+		nanoseconds = latest
+	}
+	return capture.Time(min(max(int64(nanoseconds)+i.offset*1e9, 0), latest))
+}

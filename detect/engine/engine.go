@@ -1,0 +1,268 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/hark/hark/capture"
+	"github.com/hark/hark/detect"
+	"github.com/hark/hark/detect/timeline"
+)
+
+const (
+	step = capture.Time(detect.Step)
+	// judgedSilence is how much of a silence is judged window by window; the rest is one window.
+	judgedSilence = 5 * time.Second
+	// shownSilence is the most room that the rest takes on the timeline.
+	shownSilence = 25 * time.Second
+	// inFlight is the number of batches between the two stages.
+	inFlight    = 4
+	maxWarnings = 100
+)
+
+// Engine analyses one source. It reads and decodes on one goroutine, and judges on the caller's.
+type Engine struct {
+	config  Config
+	paths   []path
+	tracker *detect.Tracker
+	report  report
+	run     Run
+
+	window   detect.Window // the one being filled; End is 0 before the first record
+	origin   capture.Time
+	stamps   shifts // how far the analysis runs ahead of the input's stamps
+	skipped  shifts // how much silence the timeline has left out
+	frame    timeline.Frame
+	summary  Summary
+	greatest [len(detect.Names)]detect.Status
+}
+
+// New builds an engine. It starts nothing.
+func New(config Config) (*Engine, error) {
+	e := &Engine{config: config}
+	air, airErr := newAirPath(&e.config)
+	net, netErr := newNetPath(&e.config)
+	band, bandErr := newBandPath(&e.config)
+	clusters, clustersErr := newClustersPath(&e.config)
+	if err := errors.Join(airErr, netErr, bandErr, clustersErr); err != nil {
+		return nil, err
+	}
+	e.paths = []path{air, net, band, clusters}
+	e.tracker = detect.NewTracker(cmp.Or(config.FirstID, 1), e, e.publish)
+	e.report.tracker = e.tracker
+	for i, name := range detect.Names {
+		e.greatest[i].Detector = name
+	}
+	if config.Timeline != nil {
+		config.Timeline.SetModels(config.Models.describe())
+	}
+	return e, nil
+}
+
+// Analyse runs a new engine over a source.
+func Analyse(ctx context.Context, source capture.Source, config Config) (Summary, error) {
+	e, err := New(config)
+	if err != nil {
+		return Summary{}, err
+	}
+	return e.Run(ctx, source)
+}
+
+// Run analyses the source until it ends or fails or ctx is done, and then judges what is pending, so the
+// summary and the incidents cover all that was read. The caller closes the source, which ends a waiting read.
+func (e *Engine) Run(ctx context.Context, source capture.Source) (Summary, error) {
+	free, full, stop := make(chan *decoded, inFlight), make(chan *decoded, inFlight), make(chan struct{})
+	defer close(stop)
+	for range inFlight {
+		free <- new(decoded)
+	}
+	go (&reader{source: source}).run(free, full, stop)
+	var err error
+	for err == nil {
+		select {
+		case <-ctx.Done():
+			err = context.Cause(ctx)
+		case batch := <-full:
+			e.consume(batch)
+			err = batch.err
+			free <- batch
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	e.finish(err)
+	return e.summary, err
+}
+
+// Stamp converts a time of the analysis, as in rows and runs, to the time as the input stamped it.
+// They differ only after the input's time has stepped back. Call it from a callback.
+func (e *Engine) Stamp(t capture.Time) capture.Time { return t.Add(-e.stamps.at(t)) }
+
+// Position places a time of the analysis on the timeline. Call it from a callback.
+func (e *Engine) Position(t capture.Time) time.Duration {
+	return max(t.Sub(e.origin)-e.skipped.at(t), 0)
+}
+
+func (e *Engine) consume(batch *decoded) {
+	e.warn(batch.Warnings...)
+	e.summary.Malformed += batch.malformed
+	e.summary.Unsupported += batch.unsupported
+	var from mark
+	shifts := batch.shifts
+	for _, to := range batch.marks {
+		for ; len(shifts) > 0 && shifts[0].after < to.time; shifts = shifts[1:] {
+			e.stamps.add(shifts[0])
+			e.warn("time steps back in the input; the analysis carries on across the step")
+		}
+		records := batch.Records[from.records:to.records]
+		if first := &records[0]; first.Heard() {
+			e.advance(first.Time, false)
+			e.run = Run{records, e.summary.Records + 1, batch.Frames[from.frames:to.frames], batch.Packets[from.packets:to.packets]}
+			e.observe(to.bytes)
+		} else {
+			e.note(first)
+		}
+		from = to
+	}
+}
+
+func (e *Engine) observe(bytes uint64) {
+	count := uint64(len(e.run.Records))
+	if e.summary.Records == 0 {
+		e.summary.Start = e.Stamp(e.run.Records[0].Time)
+	}
+	e.summary.End = e.Stamp(e.run.Records[count-1].Time)
+	e.summary.Records, e.summary.Bytes = e.summary.Records+count, e.summary.Bytes+bytes
+	e.frame.Records, e.frame.Bytes = e.frame.Records+count, e.frame.Bytes+bytes
+	if e.config.OnRun != nil {
+		e.config.OnRun(&e.run)
+	}
+	for _, path := range e.paths {
+		path.observe(&e.run)
+	}
+}
+
+// note takes a tick or a loss. A loss lies somewhere since the last record, so it marks each window up to its own.
+func (e *Engine) note(record *capture.Record) {
+	lost := record.Kind == capture.KindLoss
+	e.window.Incomplete = e.window.Incomplete || lost
+	e.advance(record.Time, lost)
+	if lost {
+		e.summary.Dropped += uint64(record.Length)
+		e.frame.Dropped += uint64(record.Length)
+	}
+}
+
+// advance judges every window that has ended by the given time.
+func (e *Engine) advance(to capture.Time, incomplete bool) {
+	if e.window.End == 0 {
+		e.origin, e.window = to, detect.Window{Start: to, End: to + step, Incomplete: incomplete}
+		e.frame.Start = e.Stamp(to)
+	}
+	for quiet := e.window.End.Add(judgedSilence); to >= e.window.End; {
+		if e.window.Start >= quiet {
+			e.window.End = windowStart(e.window.End, to)
+			if excess := e.window.End.Sub(e.window.Start) - shownSilence; excess > 0 {
+				e.skipped.add(shift{e.window.End - 1, e.skipped.at(e.window.End) + excess})
+			}
+		}
+		e.judge()
+		e.window = detect.Window{Start: e.window.End, End: e.window.End + step, Incomplete: incomplete}
+	}
+}
+
+func (e *Engine) judge() {
+	e.report.reset()
+	for _, path := range e.paths {
+		path.judge(e.window, &e.report)
+	}
+	e.warn(e.report.warnings...)
+	e.tracker.Update(e.window, e.report.verdicts)
+	e.settleStatuses()
+	if e.config.OnWindow != nil {
+		e.config.OnWindow(e.window, &e.summary)
+	}
+	if e.config.Timeline != nil {
+		e.extendFrame()
+	}
+}
+
+// settleStatuses gives each detector the greatest state that one of its methods reports.
+func (e *Engine) settleStatuses() {
+	for i, name := range detect.Names {
+		status := detect.Status{Detector: name}
+		for _, reported := range e.report.statuses {
+			if reported.Detector == name && (reported.State > status.State || reported.State == status.State && status.Why == "") {
+				status = reported
+			}
+		}
+		if e.tracker.Alarmed(name) {
+			status = detect.Status{Detector: name, State: detect.Alarm}
+		}
+		if e.summary.Statuses[i] = status; status.State >= e.greatest[i].State {
+			e.greatest[i] = status
+		}
+	}
+}
+
+func (e *Engine) publish(incident detect.Incident) {
+	e.summary.Incidents = max(e.summary.Incidents, int(incident.ID-cmp.Or(e.config.FirstID, 1))+1)
+	e.greatest[slices.Index(detect.Names[:], incident.Detector)] = detect.Status{Detector: incident.Detector, State: detect.Alarm}
+	if e.config.OnIncident != nil {
+		e.config.OnIncident(incident)
+	}
+	if e.config.Timeline != nil {
+		e.config.Timeline.Report(incident)
+	}
+}
+
+// extendFrame adds the window just judged to the frame, and appends the frame once it is long enough.
+func (e *Engine) extendFrame() {
+	e.frame.Incomplete = e.frame.Incomplete || e.window.Incomplete
+	e.frame.Span = e.Position(e.window.End) - e.frame.At
+	if e.frame.Span < timeline.Step && !e.window.Last {
+		return
+	}
+	frame := e.frame
+	frame.End, frame.Statuses = e.Stamp(e.window.End), e.summary.Statuses
+	for _, path := range e.paths {
+		path.fill(&frame)
+	}
+	e.config.Timeline.Append(&frame)
+	e.frame = timeline.Frame{At: frame.At + frame.Span, Start: frame.End}
+}
+
+func (e *Engine) finish(err error) {
+	if e.window.End != 0 {
+		e.window.Last = true
+		e.judge()
+	}
+	e.summary.Statuses = e.greatest
+	if n := e.summary.Unsupported; n > 0 {
+		e.warn(fmt.Sprintf("%d records have a link type that hark does not read", n))
+	}
+	if n := e.tracker.Refused; n > 0 {
+		e.warn(fmt.Sprintf("%d verdicts came past the limit of %d open incidents", n, detect.MaxOpen))
+	}
+	if e.config.Timeline != nil {
+		e.config.Timeline.Finish(err)
+	}
+}
+
+func (e *Engine) warn(warnings ...string) {
+	for _, warning := range warnings {
+		if len(e.summary.Warnings) == maxWarnings || slices.Contains(e.summary.Warnings, warning) {
+			continue
+		}
+		e.summary.Warnings = append(e.summary.Warnings, warning)
+		if e.config.Timeline != nil {
+			e.config.Timeline.Warn(warning)
+		}
+	}
+}
