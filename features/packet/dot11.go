@@ -1,0 +1,223 @@
+package packet
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+
+	"github.com/hark/hark/capture"
+)
+
+// The frame types of the first header byte.
+const (
+	typeManagement = 0
+	typeControl    = 1
+	typeData       = 2
+)
+
+// dot11Kinds is indexed by type and subtype. Unreadable here stands for Other.
+var dot11Kinds = [4][16]FrameKind{
+	typeManagement: {
+		0: AssociationRequest, 1: AssociationResponse, 2: AssociationRequest, 3: AssociationResponse,
+		4: ProbeRequest, 5: ProbeResponse, 8: Beacon, 10: Disassociation, 11: Authentication, 12: Deauthentication,
+		13: Action, 14: Action,
+	},
+	typeControl: {8: BlockAckRequest, 9: BlockAck, 10: PSPoll, 11: RTS, 12: CTS, 13: Ack},
+	typeData:    {Data, Data, Data, Data, Null, Null, Null, Null, Data, Data, Data, Data, Null, Null, Null, Null},
+}
+
+// decodeDot11 reads the MAC frame in data, which is frame.Length bytes unless the capture cut it.
+func (s *sensor) decodeDot11(rows *Rows, record *capture.Record, data []byte, frame *Frame, heard *reception) bool {
+	cut := len(data) < int(frame.Length)
+	if len(data) < 10 {
+		return cut || frame.Has(BadFCS)
+	}
+	header := dot11HeaderLength(data)
+	start, end := header, int(frame.Length) // of the body
+	if heard.padded && end > header+4 {
+		start = (header + 3) &^ 3
+	}
+	switch {
+	case !heard.fcs:
+	case cut && (s.fcsCredit > 0 || record.Link == capture.LinkRadiotap):
+		end -= 4
+	case !cut && s.checkFCS(data, header, start, frame):
+		end -= 4
+	}
+	if frame.Has(BadFCS) {
+		return true
+	}
+	if data[0]&3 != 0 || len(data) < header { // an unknown protocol version, or no whole header
+		return cut
+	}
+	readDot11Header(data, frame)
+	if start >= min(end, len(data)) || frame.Has(Protected) {
+		return true
+	}
+	body := data[start:min(end, len(data))]
+	switch {
+	case data[0]>>2&3 == typeManagement:
+		readManagementBody(body, frame)
+	case frame.Kind != Data || data[22]&15 != 0 || data[1]&0x04 != 0: // a fragment holds no whole packet
+	case frame.Has(QoS) && data[qosOffset(data)]&0x80 != 0:
+		return rows.decodeAMSDU(record, frame.Number, body)
+	default:
+		return rows.decodeMSDU(record, frame.Number, body, end-start)
+	}
+	return true
+}
+
+// checkFCS sets or clears BadFCS, and reports whether the last four bytes are an FCS at all.
+// The padding from header to start was added by the sensor and is no part of the sum.
+func (s *sensor) checkFCS(data []byte, header, start int, frame *Frame) bool {
+	const credit = 100
+	end := len(data) - 4
+	stated := binary.LittleEndian.Uint32(data[end:])
+	if stated == 0 { // simulators and some drivers leave it blank
+		return end >= header
+	}
+	var sum uint32
+	if start > header && start <= end {
+		sum = crc32.Update(crc32.ChecksumIEEE(data[:header]), crc32.IEEETable, data[start:end])
+	} else {
+		sum = crc32.ChecksumIEEE(data[:end])
+	}
+	switch {
+	case sum == stated:
+		s.fcsCredit = credit
+		frame.Flags &^= BadFCS
+		return true
+	case s.fcsCredit > 0 && end >= header && !frame.Has(Sent|BadFCS):
+		s.fcsCredit--
+		frame.Flags |= BadFCS
+	}
+	return false
+}
+
+func dot11HeaderLength(data []byte) int {
+	subtype, htControl := data[0]>>4, int(data[1]>>7)*4
+	switch data[0] >> 2 & 3 {
+	case typeManagement:
+		return 24 + htControl
+	case typeData:
+		if subtype&8 != 0 {
+			return qosOffset(data) + 2 + htControl
+		}
+		return qosOffset(data)
+	case typeControl:
+		if subtype >= 2 && subtype != 6 && subtype != 7 && subtype != 12 && subtype != 13 {
+			return 16
+		}
+	}
+	return 10
+}
+
+// qosOffset is where the addresses and the sequence number of a data frame end.
+func qosOffset(data []byte) int {
+	if data[1]&3 == 3 {
+		return 30
+	}
+	return 24
+}
+
+// readDot11Header needs dot11HeaderLength bytes.
+func readDot11Header(data []byte, frame *Frame) {
+	kind, flags := data[0]>>2&3, FrameFlags(data[1])
+	frame.Kind = max(dot11Kinds[kind][data[0]>>4], Other)
+	if kind > typeData {
+		return
+	}
+	frame.Flags |= flags&(ToDS|FromDS) | flags>>1&(Retry|Dozing) | flags>>2&Protected
+	if duration := binary.LittleEndian.Uint16(data[2:]); duration < 0x8000 && frame.Kind != PSPoll {
+		frame.Duration = duration
+	}
+	frame.Receiver = mac48(data[4:])
+	if kind == typeControl {
+		if dot11HeaderLength(data) == 16 {
+			frame.Transmitter = mac48(data[10:]) &^ (1 << 40) // here the group bit signals bandwidth
+		}
+		return
+	}
+	frame.Transmitter = mac48(data[10:])
+	frame.Sequence = binary.LittleEndian.Uint16(data[22:]) >> 4
+	frame.Flags |= Sequenced
+	switch {
+	case kind == typeManagement || flags&3 == 0:
+		frame.Network = mac48(data[16:])
+	case flags&3 == ToDS:
+		frame.Network = frame.Receiver
+	case flags&3 == FromDS:
+		frame.Network = frame.Transmitter
+	}
+	if frame.Network.Group() { // a wildcard
+		frame.Network = 0
+	}
+	noAck := frame.Receiver.Group() || data[0] == 0xe0 // "action, no ack"
+	if kind == typeData && data[0]&0x80 != 0 {
+		qos := data[qosOffset(data)]
+		frame.Flags |= QoS
+		frame.TID = qos & 15
+		noAck = noAck || qos>>5&3 != 0
+	}
+	if !noAck {
+		frame.Flags |= WantsAck
+	}
+}
+
+func readManagementBody(body []byte, frame *Frame) {
+	switch kind := frame.Kind; {
+	case (kind == Beacon || kind == ProbeResponse) && len(body) >= 12:
+		frame.Clock, frame.Interval = binary.LittleEndian.Uint64(body), binary.LittleEndian.Uint16(body[8:])
+		readElements(body[12:], frame)
+	case kind == ProbeRequest:
+		readElements(body, frame)
+	case (kind == Deauthentication || kind == Disassociation) && len(body) >= 2:
+		frame.Code = binary.LittleEndian.Uint16(body)
+	case kind == Authentication && len(body) >= 4:
+		frame.Code = binary.LittleEndian.Uint16(body[2:])
+	}
+}
+
+// readElements finds the name and the channel, which the standard puts among the first three elements.
+func readElements(elements []byte, frame *Frame) {
+	const name, dsParameters = 0, 3
+	for range 3 {
+		if len(elements) < 2 || len(elements) < 2+int(elements[1]) {
+			return
+		}
+		value := elements[2 : 2+int(elements[1])]
+		switch {
+		case elements[0] == name && frame.SSID.Empty():
+			frame.SSID = NewSSID(value)
+		case elements[0] == dsParameters && len(value) == 1 && value[0] <= 14:
+			frame.HomeMHz = dot11MHz(uint32(value[0]))
+		}
+		elements = elements[2+len(value):]
+	}
+}
+
+// decodeMSDU follows an LLC/SNAP header, which a mesh control field may precede. The MSDU had length bytes as sent.
+func (r *Rows) decodeMSDU(record *capture.Record, number uint64, msdu []byte, length int) bool {
+	at := 0
+	if len(msdu) > 0 && msdu[0] <= 2 {
+		at = 6 + 6*int(msdu[0])
+	}
+	if len(msdu) < at+8 {
+		return true
+	}
+	// The organisation is 0 (RFC 1042) or 0xf8 (802.1H).
+	if snap := msdu[at : at+6]; string(snap[:5]) != "\xaa\xaa\x03\x00\x00" || snap[5] != 0 && snap[5] != 0xf8 {
+		return true
+	}
+	return r.decodeEtherType(record, number, binary.BigEndian.Uint16(msdu[at+6:]), msdu[at+8:], length-at-8)
+}
+
+func (r *Rows) decodeAMSDU(record *capture.Record, number uint64, body []byte) bool {
+	const header = 14
+	ok := true
+	for len(body) > header {
+		length := int(binary.BigEndian.Uint16(body[12:]))
+		ok = r.decodeMSDU(record, number, body[header:min(header+length, len(body))], length) && ok
+		body = body[min((header+length+3)&^3, len(body)):]
+	}
+	return ok
+}

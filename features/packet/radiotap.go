@@ -1,0 +1,188 @@
+package packet
+
+import (
+	"encoding/binary"
+	"math/bits"
+)
+
+// The presence bits that hark reads; see radiotap.org.
+const (
+	tapFlags    = 1
+	tapRate     = 2
+	tapChannel  = 3
+	tapSignal   = 5
+	tapNoise    = 6
+	tapRxFlags  = 14
+	tapTxFlags  = 15
+	tapXChannel = 18
+	tapMCS      = 19
+	tapAMPDU    = 20
+	tapVHT      = 21
+	tapHE       = 23
+	tapNoPSDU   = 26
+	tapTLVs     = 28
+	tapRadiotap = 29 // the next word starts again at field 0
+	tapVendor   = 30
+)
+
+// tapFields gives the alignment and the size of each field.
+var tapFields = [32]struct{ align, size uint8 }{
+	{8, 8}, {1, 1}, {1, 1}, {2, 4}, {2, 2}, {1, 1}, {1, 1}, {2, 2}, {2, 2}, {2, 2}, {1, 1}, {1, 1}, {1, 1}, {1, 1},
+	{2, 2}, {2, 2}, {1, 1}, {1, 1}, {4, 8}, {1, 3}, {4, 8}, {2, 12}, {8, 12}, {2, 12}, {2, 12}, {2, 6}, {1, 1}, {2, 4},
+}
+
+// readRadiotap returns the header's length. Fields after one that it cannot place are left unknown.
+func readRadiotap(data []byte, frame *Frame, heard *reception) (int, bool) {
+	if len(data) < 8 || data[0] != 0 {
+		return 0, false
+	}
+	length := int(binary.LittleEndian.Uint16(data[2:]))
+	if length < 8 || length > len(data) {
+		return 0, false
+	}
+	header, fields := data[:length], 8
+	for header[fields-1]&0x80 != 0 {
+		if fields += 4; fields > length {
+			return 0, false
+		}
+	}
+	present := binary.LittleEndian.Uint32(header[4:])
+	at := readTapFields(header, fields, present, frame, heard)
+	if frame.Signal == 0 && fields > 8 {
+		readTapAntennas(header, fields, at, frame)
+	}
+	return length, true
+}
+
+// readTapFields reads the fields of one presence word from offset at, and returns where they end, or -1.
+func readTapFields(header []byte, at int, present uint32, frame *Frame, heard *reception) int {
+	shortPreamble := false
+	for rest := present & (1<<tapTLVs - 1); rest != 0; rest &= rest - 1 {
+		bit := bits.TrailingZeros32(rest) & 31
+		align, size := int(tapFields[bit].align), int(tapFields[bit].size)
+		at = (at + align - 1) &^ (align - 1)
+		if at+size > len(header) {
+			return -1
+		}
+		field := header[at : at+size]
+		at += size
+		switch bit {
+		case tapFlags:
+			shortPreamble, heard.fcs, heard.padded = field[0]&0x02 != 0, field[0]&0x10 != 0, field[0]&0x20 != 0
+			if field[0]&0x40 != 0 {
+				frame.Flags |= BadFCS
+			}
+		case tapRate:
+			if field[0] < 0x80 { // above that, some drivers hide an MCS index
+				setLegacyRate(frame, heard, uint32(field[0]), shortPreamble)
+			}
+		case tapChannel:
+			frame.MHz = binary.LittleEndian.Uint16(field)
+		case tapSignal:
+			frame.Signal = signalDBm(int32(int8(field[0])))
+		case tapNoise:
+			frame.Noise = noiseDBm(int32(int8(field[0])))
+		case tapRxFlags:
+			if field[0]&0x02 != 0 { // the PLCP header failed its own checksum
+				frame.Flags |= BadFCS
+			}
+		case tapTxFlags:
+			frame.Flags |= Sent
+		case tapXChannel:
+			if frame.MHz == 0 {
+				frame.MHz = binary.LittleEndian.Uint16(field[4:])
+			}
+		case tapMCS:
+			setRate(frame, heard, tapHTRate(field), preambleHT)
+		case tapAMPDU:
+			frame.Flags |= Aggregated
+			heard.aggregate = binary.LittleEndian.Uint32(field)
+		case tapVHT:
+			setRate(frame, heard, tapVHTRate(field), preambleVHT)
+		case tapHE:
+			setRate(frame, heard, tapHERate(field), preambleHE)
+		case tapNoPSDU:
+			heard.empty = true
+		}
+	}
+	if present&(1<<tapTLVs) != 0 {
+		return -1
+	}
+	return at
+}
+
+// readTapAntennas takes the strongest antenna's signal from the later namespaces, for want of a combined one.
+// The presence words end at offset fields, and the first word's fields at offset at.
+func readTapAntennas(header []byte, fields, at int, frame *Frame) {
+	for word := 8; word < fields && at >= 0; word += 4 {
+		previous, present := binary.LittleEndian.Uint32(header[word-4:]), binary.LittleEndian.Uint32(header[word:])
+		switch {
+		case previous&(1<<tapVendor) != 0:
+			if at += at & 1; at+6 > len(header) {
+				return
+			}
+			at += 6 + int(binary.LittleEndian.Uint16(header[at+4:]))
+			for word+4 < fields && binary.LittleEndian.Uint32(header[word:])&(1<<tapRadiotap|1<<tapVendor) == 0 {
+				word += 4 // more words of this vendor
+			}
+		case previous&(1<<tapRadiotap) != 0:
+			var antenna Frame
+			at = readTapFields(header, at, present, &antenna, &reception{})
+			if antenna.Signal != 0 && (frame.Signal == 0 || antenna.Signal > frame.Signal) {
+				frame.Signal = antenna.Signal
+			}
+		case present&(1<<tapRadiotap-1) != 0:
+			return // fields from 32 up have no defined size
+		}
+	}
+}
+
+func setRate(frame *Frame, heard *reception, rate, preamble float32) {
+	if rate > 0 {
+		frame.Rate, heard.preamble = rate, preamble
+	}
+}
+
+// mcsBits is the data bits in a subcarrier's symbol, by modulation and coding scheme.
+var mcsBits = [16]float32{0.5, 1, 1.5, 2, 3, 4, 4.5, 5, 6, 20. / 3, 7.5, 25. / 3}
+
+// ofdmRate is the HT or VHT rate in Mb/s. Width 0 is 20 MHz, and each step doubles it.
+func ofdmRate(mcs, streams, width uint8, shortGuard bool) float32 {
+	perSymbol := mcsBits[mcs&15] * float32(streams) * [4]float32{52, 108, 234, 468}[width&3]
+	if shortGuard {
+		return perSymbol / 3.6
+	}
+	return perSymbol / 4
+}
+
+func tapHTRate(field []byte) float32 {
+	known, flags, index := field[0], field[1], field[2]
+	if known&0x02 == 0 || index > 31 {
+		return 0
+	}
+	width := uint8(0)
+	if known&0x01 != 0 && flags&3 == 1 {
+		width = 1
+	}
+	return ofdmRate(index%8, index/8+1, width, known&flags&0x04 != 0)
+}
+
+func tapVHTRate(field []byte) float32 {
+	// The codes after each full width name its halves and quarters.
+	widths := [32]uint8{1: 1, 4: 2, 5: 1, 6: 1, 11: 3, 12: 2, 13: 2, 14: 1, 15: 1, 16: 1, 17: 1}
+	for _, user := range field[4:8] {
+		if streams := user & 15; streams != 0 {
+			return ofdmRate(user>>4, streams, widths[field[3]&31], field[0]&field[2]&0x04 != 0)
+		}
+	}
+	return 0
+}
+
+func tapHERate(field []byte) float32 {
+	if field[0]&0x20 == 0 { // the MCS is not known
+		return 0
+	}
+	subcarriers := [16]float32{234, 468, 980, 1960, 24, 48, 102, 234, 468, 980, 1960}[field[8]&15]
+	symbol := 12.8 + [4]float32{0.8, 1.6, 3.2, 0.8}[field[8]>>4&3]
+	return mcsBits[field[5]&15] * float32(max(field[10]&15, 1)) * subcarriers / symbol
+}
