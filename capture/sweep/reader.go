@@ -1,0 +1,169 @@
+// Package sweep reads the CSV of rtl_power and hackrf_sweep. Each row is one hop of the receiver:
+// date, time, lowest Hz, highest Hz, bin width, samples, and then a level in dB for each bin.
+package sweep
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"regexp"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/hark/hark/capture"
+	"github.com/hark/hark/capture/delimited"
+)
+
+// MaxBins is the most bins that one sweep may span.
+const MaxBins = 1 << 20
+
+// The columns of a row.
+const (
+	dateColumn = iota
+	timeColumn
+	lowColumn
+	highColumn
+	stepColumn
+	_
+	levelColumn
+)
+
+// Is reports whether an input that starts with head is a sweep file: one of its lines holds a date, a time
+// and then a rising pair of frequencies with a bin width that fits between them.
+func Is(head []byte) bool {
+	head, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), head)
+	const gap, number = `"?\s*[,;\t|]\s*"?`, `\d[\d.,]*(?:[eE]\+?\d+)?`
+	row := regexp.MustCompile(`(?m)^\W*\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}` + gap + `\d\d?:\d\d[\d:.,]*(?: ?[AaPp][Mm])?(?:` + gap + number + `){4}` + gap + `.*`).Find(head)
+	if row == nil {
+		return false
+	}
+	reader, err := NewReader(io.NopCloser(bytes.NewReader(row)))
+	return err == nil && reader.Read(new(capture.Batch)) == nil
+}
+
+// hop is one row.
+type hop struct {
+	time          capture.Time
+	lowHz, stepHz float64
+	levels        []float32
+}
+
+// Reader is a capture.Source of sweeps.
+type Reader struct {
+	rows   *delimited.Reader
+	closer io.Closer
+	dates  delimited.Times
+	stamp  string // the last date and time parsed
+	time   capture.Time
+
+	pass    pass
+	sweeps  int
+	skipped int
+	why     error // of the first row skipped
+	ended   bool
+}
+
+// NewReader reads sweeps from input, and closes it when it is closed.
+func NewReader(input io.ReadCloser) (*Reader, error) {
+	rows, err := delimited.NewReader(input, delimited.Options{Lookahead: 4, Ragged: true})
+	if err != nil {
+		return nil, err
+	}
+	return &Reader{rows: rows, closer: input}, nil
+}
+
+// Read implements capture.Source. A sweep is complete when a frequency comes round again.
+func (r *Reader) Read(batch *capture.Batch) error {
+	batch.Reset()
+	for !r.ended && len(batch.Records) == 0 {
+		if err := r.readRow(batch); err != nil {
+			return err
+		}
+	}
+	switch {
+	case len(batch.Records) > 0:
+		return nil
+	case r.sweeps > 0:
+		return io.EOF
+	case r.why != nil:
+		return r.why
+	default:
+		return errors.New("there are no sweeps")
+	}
+}
+
+func (r *Reader) readRow(batch *capture.Batch) error {
+	fields, err := r.rows.Next()
+	if r.ended = errors.Is(err, io.EOF); r.ended {
+		if r.skipped > 0 {
+			batch.Warnings = append(batch.Warnings, fmt.Sprintf("rows left out: %d; the first is %v", r.skipped, r.why))
+		}
+		r.flush(batch)
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	next, err := r.parse(fields)
+	if errors.Is(err, delimited.ErrDayOrMonth) {
+		return fmt.Errorf("line %d: %w", r.rows.Line(), err)
+	}
+	if err != nil {
+		if r.skipped++; r.why == nil {
+			r.why = fmt.Errorf("line %d: %w", r.rows.Line(), err)
+		}
+		return nil
+	}
+	if !r.pass.takes(next) {
+		r.flush(batch)
+	}
+	if err := r.pass.add(next); err != nil {
+		return fmt.Errorf("line %d: %w", r.rows.Line(), err)
+	}
+	return nil
+}
+
+func (r *Reader) flush(batch *capture.Batch) {
+	if len(r.pass.hops) > 0 {
+		batch.Records = append(batch.Records, r.pass.finish())
+		r.sweeps++
+	}
+}
+
+func (r *Reader) parse(fields [][]byte) (hop, error) {
+	if len(fields) <= levelColumn {
+		return hop{}, errors.New("the row is cut off")
+	}
+	if stamp := string(fields[dateColumn]) + " " + string(fields[timeColumn]); stamp != r.stamp {
+		date, err := r.dates.Parse(stamp)
+		if err != nil {
+			return hop{}, err
+		}
+		r.stamp, r.time = stamp, capture.At(date)
+	}
+	lowHz, _ := r.rows.Parse(fields[lowColumn])
+	highHz, _ := r.rows.Parse(fields[highColumn])
+	stepHz, _ := r.rows.Parse(fields[stepColumn])
+	bins := math.Round((highHz - lowHz) / stepHz)
+	if !(lowHz >= 0 && highHz <= 1e12 && stepHz >= 1e-3 && bins >= 1) {
+		return hop{}, errors.New("the row has no range of frequencies")
+	}
+	// rtl_power repeats its last bin, so the range, not the row's length, says how many there are.
+	levels := fields[levelColumn:]
+	levels = levels[:int(min(bins, float64(len(levels))))]
+	next := hop{time: r.time, lowHz: lowHz, stepHz: stepHz, levels: make([]float32, len(levels))}
+	for i, field := range levels {
+		level, _ := r.rows.Parse(field)
+		if !(math.Abs(level) <= 250) {
+			level = math.NaN()
+		}
+		next.levels[i] = float32(level)
+	}
+	return next, nil
+}
+
+// Close implements capture.Source.
+func (r *Reader) Close() error { return r.closer.Close() }
