@@ -1,0 +1,6 @@
+package hook
+
+import "os/exec"
+
+// cancelChildrenToo does nothing: Windows has no process group to kill.
+func cancelChildrenToo(*exec.Cmd) {}
