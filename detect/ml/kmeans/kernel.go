@@ -6,9 +6,10 @@ import (
 	"github.com/hark/hark/features/vec"
 )
 
-// The embedding stops at maxRank coordinates, or once it leaves less than residue of any point's image out.
 const (
-	maxRank = 48
+	// MaxRank is the most coordinates that Kernel gives a point in the feature space.
+	MaxRank = 48
+	// residue is the part of a point's image that the coordinates may leave out.
 	residue = 1e-3
 )
 
@@ -30,7 +31,7 @@ func newEmbedding(points vec.Matrix, weights []float32) *embedding {
 	e := &embedding{gamma: float32(1 / max(variance, 1e-12))}
 
 	vec.Fill(missing, 1)
-	images := vec.NewMatrix(min(maxRank, points.Rows), points.Rows)
+	images := vec.NewMatrix(min(MaxRank, points.Rows), points.Rows)
 	worth := make([]float32, points.Rows)
 	for j := range images.Rows {
 		vec.MulElems(worth, missing, data.weights)

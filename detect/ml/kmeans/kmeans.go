@@ -100,13 +100,13 @@ func Fit(ctx context.Context, points vec.Matrix, options Options) (*Model, error
 
 // Extend labels other points, such as all those that a coreset stood for, and returns their partition.
 // Up to steps further iterations move the centres to fit these points.
-func (m *Model) Extend(ctx context.Context, points vec.Matrix, weights []float32, steps int) (*Model, error) {
+func (m *Model) Extend(ctx context.Context, points vec.Matrix, steps int) (*Model, error) {
 	images, centres := points, m.Centres
 	if m.embedding != nil {
 		images, centres = m.embedding.embed(points), m.imageCentres
 	}
 	centres.Data = slices.Clone(centres.Data)
-	extension := newRun(newSet(images, weights), centres, m.options)
+	extension := newRun(newSet(images, nil), centres, m.options)
 	extension.converge(ctx, steps)
 	extended := &Model{options: m.options, embedding: m.embedding}
 	extended.adopt(points, extension)

@@ -42,7 +42,7 @@ func TestEveryMethodFindsSeparateBlobs(t *testing.T) {
 	points := blobs(3000, centres...)
 	for _, method := range Methods {
 		model := fit(t, points.Slice(0, 300), Options{K: 3, Method: method})
-		all, err := model.Extend(t.Context(), points, nil, 2)
+		all, err := model.Extend(t.Context(), points, 2)
 		if err != nil || !dealt(model.Labels, 3) || !dealt(all.Labels, 3) {
 			t.Fatalf("%s: blobs mixed up, sizes %v, error %v", method, all.Sizes, err)
 		}
