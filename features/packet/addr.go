@@ -35,3 +35,23 @@ func (a Addr) IP() netip.Addr {
 }
 
 func (a Addr) String() string { return a.IP().String() }
+
+// Multicast reports whether a stands for a group of hosts: multicast, or IPv4's limited broadcast.
+func (a Addr) Multicast() bool {
+	return a.Hi>>56 == 0xff || a.Is4() && (uint32(a.Lo)>>28 == 0xe || uint32(a.Lo) == 0xffffffff)
+}
+
+// Subnet returns the start of a's /24, or for IPv6 of its /64.
+func (a Addr) Subnet() Addr {
+	if a.Is4() {
+		return Addr{Lo: a.Lo &^ 0xff}
+	}
+	return Addr{Hi: a.Hi}
+}
+
+// Digest folds a into 64 bits, alike in every run. Tables that hostile traffic can fill need a keyed hash instead.
+func (a Addr) Digest() uint64 {
+	x := (a.Hi*0x9e3779b97f4a7c15 ^ a.Hi>>32 ^ a.Lo) * 0xbf58476d1ce4e5b9
+	x = (x ^ x>>32) * 0x94d049bb133111eb
+	return x ^ x>>29
+}

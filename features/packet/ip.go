@@ -18,7 +18,7 @@ func (p *Packet) decodeIPv4(data []byte, missing int) (inner uint16, _ []byte, o
 	}
 	*p = Packet{Src: addr4(data[12:]), Dst: addr4(data[16:]), Length: uint32(length), Proto: Proto(data[9]), TTL: data[8]}
 	if field := binary.BigEndian.Uint16(data[6:]); field&0x3fff != 0 {
-		p.Fragment = fragmentAt(field & 0x1fff)
+		p.Fragment, p.Datagram = fragmentAt(field&0x1fff), binary.BigEndian.Uint16(data[4:])
 	}
 	inner, data = p.decodeTransport(from(data[:min(length, len(data))], header), length-header)
 	return inner, data, true
@@ -58,7 +58,7 @@ func (p *Packet) skipExtensions(data []byte) (size int) {
 			size += (int(header[1]) + 1) * 8
 		case p.Proto == 44:
 			if field := binary.BigEndian.Uint16(header[2:]); field&^6 != 0 {
-				p.Fragment = fragmentAt(field >> 3)
+				p.Fragment, p.Datagram = fragmentAt(field>>3), binary.BigEndian.Uint16(header[6:])
 			}
 			size += 8
 		default:
@@ -100,12 +100,16 @@ func (p *Packet) decodeTransport(data []byte, length int) (inner uint16, _ []byt
 	if len(data) >= len(p.Head) {
 		p.Head = [8]byte(data)
 	} else {
-		copy(p.Head[:], data)
+		p.Cut = uint32(copy(p.Head[:], data)) < p.Payload
 	}
-	if p.Proto == TCP || p.Fragment == LaterFragment {
-		return typeNone, nil
+	switch {
+	case p.Fragment == LaterFragment:
+	case p.Proto != TCP:
+		return p.tunnel(data)
+	case len(data) >= 8:
+		p.Web = webOf(data, p.Payload)
 	}
-	return p.tunnel(data)
+	return typeNone, nil
 }
 
 // decodeARP reads ARP for IPv4 over 48-bit addresses.

@@ -53,9 +53,12 @@ type Packet struct {
 	// For ICMP, SrcPort is the echo identifier and DstPort is type<<8|code. For ARP, DstPort is the operation.
 	SrcPort, DstPort uint16
 	Window           uint16 // TCP
+	Datagram         uint16 // of a fragment: the low bits of the IP identification
 	Header           uint8  // bytes of transport header
 	Proto            Proto
 	Flags            Flags
 	TTL              uint8
 	Fragment         Fragment
+	Web              Web
+	Cut              bool // the capture ends before Head does
 }

@@ -1,0 +1,72 @@
+package flow
+
+import (
+	"hash/maphash"
+	"math/bits"
+
+	"github.com/hark/hark/features/packet"
+)
+
+// index finds the slot of a flow by linear probing. Its hash is keyed, so that traffic cannot be crafted to
+// collide; nothing walks the cells to make a result, so the key changes none.
+type index struct {
+	cells []uint64 // hash<<32 | slot+1, or 0; at most half are in use
+	used  int
+	key   [3]uint64
+}
+
+func newIndex() index {
+	x, seed := index{cells: make([]uint64, 256)}, maphash.MakeSeed()
+	for i := range x.key {
+		x.key[i] = maphash.Comparable(seed, i) | 1
+	}
+	return x
+}
+
+func fold(a, b uint64) uint64 {
+	hi, lo := bits.Mul64(a, b)
+	return hi ^ lo
+}
+
+// end hashes one end of a flow. A flow's hash is the sum of its ends', the same in both directions.
+func (x *index) end(addr packet.Addr, port uint16) uint32 {
+	return uint32(fold(fold(addr.Hi^x.key[0], addr.Lo^x.key[1])^uint64(port), x.key[2]) >> 16)
+}
+
+func (x *index) insert(hash, slot uint32) {
+	if x.used++; 2*x.used > len(x.cells) {
+		old := x.cells
+		x.cells = make([]uint64, 4*len(old))
+		for _, cell := range old {
+			if cell != 0 {
+				x.place(cell)
+			}
+		}
+	}
+	x.place(uint64(hash)<<32 | uint64(slot+1))
+}
+
+func (x *index) place(cell uint64) {
+	mask := uint32(len(x.cells) - 1)
+	at := uint32(cell>>32) & mask
+	for x.cells[at] != 0 {
+		at = (at + 1) & mask
+	}
+	x.cells[at] = cell
+}
+
+// remove deletes a cell and shifts its followers back, which leaves no tombstones (Knuth 6.4, algorithm R).
+func (x *index) remove(hash, slot uint32) {
+	mask := uint32(len(x.cells) - 1)
+	hole := hash & mask
+	for uint32(x.cells[hole]) != slot+1 {
+		hole = (hole + 1) & mask
+	}
+	for at := (hole + 1) & mask; x.cells[at] != 0; at = (at + 1) & mask {
+		if home := uint32(x.cells[at] >> 32); (at-home)&mask >= (at-hole)&mask {
+			x.cells[hole], hole = x.cells[at], at
+		}
+	}
+	x.cells[hole] = 0
+	x.used--
+}
