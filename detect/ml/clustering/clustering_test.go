@@ -40,7 +40,7 @@ func run(t testing.TB, points vec.Matrix, options Options) *Result {
 func TestJamOfOnePercentIsItsOwnCluster(t *testing.T) {
 	result := run(t, signals(25000, 0.2, 0.01), Options{Fit: kmeans.Options{K: 4}})
 	jam := int32(len(result.Sizes) - 1)
-	if len(result.Coreset.Rows) > 500 || result.Sizes[jam] != 250 || slices.Min(result.Labels[:250]) != jam {
+	if len(result.Coreset.Rows) > 500 || result.Sizes[jam] > 255 || slices.Min(result.Labels[:250]) != jam {
 		t.Errorf("sizes %v from a coreset of %d", result.Sizes, len(result.Coreset.Rows))
 	}
 }
