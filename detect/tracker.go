@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -126,8 +127,14 @@ func (t *tracked) add(verdict *Verdict, window Window) {
 	// The doubtful tail of an attack must not replace the evidence of its height.
 	if verdict.Score >= o.highest-0.05 {
 		o.Verdict = *verdict
-		o.Sources, o.Evidence = append([]string{}, verdict.Sources...), slices.Clone(verdict.Evidence)
+		o.Sources, o.Evidence = append([]string{}, verdict.Sources...), slices.DeleteFunc(slices.Clone(verdict.Evidence), unmeasured)
 	}
+}
+
+// unmeasured evidence says nothing, and JSON could not carry it.
+func unmeasured(e Evidence) bool {
+	sum := e.Value + e.Baseline
+	return math.IsNaN(sum) || math.IsInf(sum, 0)
 }
 
 // summarise lets the weightiest opinion name the incident, and each method give its reason.

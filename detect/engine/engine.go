@@ -34,6 +34,7 @@ type Engine struct {
 	run     Run
 
 	window   detect.Window // the one being filled; End is 0 before the first record
+	losing   bool
 	origin   capture.Time
 	stamps   shifts // how far the analysis runs ahead of the input's stamps
 	skipped  shifts // how much silence the timeline has left out
@@ -122,7 +123,8 @@ func (e *Engine) consume(batch *decoded) {
 		}
 		records := batch.Records[from.records:to.records]
 		if first := &records[0]; first.Heard() {
-			e.advance(first.Time, false)
+			e.advance(first.Time)
+			e.losing = false
 			e.run = Run{records, e.summary.Records + 1, batch.Frames[from.frames:to.frames], batch.Packets[from.packets:to.packets]}
 			e.observe(to.bytes)
 		} else {
@@ -148,21 +150,21 @@ func (e *Engine) observe(bytes uint64) {
 	}
 }
 
-// note takes a tick or a loss. A loss lies somewhere since the last record, so it marks each window up to its own.
+// note takes a tick or a loss. A loss marks every window from the record before it to the record after it.
 func (e *Engine) note(record *capture.Record) {
 	lost := record.Kind == capture.KindLoss
-	e.window.Incomplete = e.window.Incomplete || lost
-	e.advance(record.Time, lost)
-	if lost {
+	e.window.Incomplete, e.losing = e.window.Incomplete || lost, e.losing || lost
+	e.advance(record.Time)
+	if e.losing = lost; lost {
 		e.summary.Dropped += uint64(record.Length)
 		e.frame.Dropped += uint64(record.Length)
 	}
 }
 
 // advance judges every window that has ended by the given time.
-func (e *Engine) advance(to capture.Time, incomplete bool) {
+func (e *Engine) advance(to capture.Time) {
 	if e.window.End == 0 {
-		e.origin, e.window = to, detect.Window{Start: to, End: to + step, Incomplete: incomplete}
+		e.origin, e.window = to, detect.Window{Start: to, End: to + step, Incomplete: e.losing}
 		e.frame.Start = e.Stamp(to)
 	}
 	for quiet := e.window.End.Add(judgedSilence); to >= e.window.End; {
@@ -173,7 +175,7 @@ func (e *Engine) advance(to capture.Time, incomplete bool) {
 			}
 		}
 		e.judge()
-		e.window = detect.Window{Start: e.window.End, End: e.window.End + step, Incomplete: incomplete}
+		e.window = detect.Window{Start: e.window.End, End: e.window.End + step, Incomplete: e.losing}
 	}
 }
 

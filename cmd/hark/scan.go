@@ -1,0 +1,92 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hark/hark/capture"
+	"github.com/hark/hark/cmd/internal/findings"
+	"github.com/hark/hark/detect"
+	"github.com/hark/hark/detect/engine"
+)
+
+func init() { commands = append(commands, newScanCommand) }
+
+type scanFlags struct {
+	analysisFlags
+	bursts         burstOutputs
+	cases          caseOutputs
+	json           bool
+	failOnIncident bool
+}
+
+func newScanCommand() *cobra.Command {
+	var flags scanFlags
+	cmd := &cobra.Command{
+		Use:   "scan FILE... | -",
+		Short: "Analyse recordings without a screen",
+		Args:  cobra.MinimumNArgs(1),
+		RunE:  flags.scan,
+	}
+	cmd.Flags().BoolVar(&flags.json, "json", false, "print one JSON object a line")
+	cmd.Flags().BoolVar(&flags.failOnIncident, "fail-on-incident", false, "exit with status 3 if there is an incident")
+	flags.analysisFlags.register(cmd)
+	flags.bursts.register(cmd)
+	flags.cases.register(cmd)
+	return cmd
+}
+
+func (f *scanFlags) scan(cmd *cobra.Command, paths []string) error {
+	config, err := f.config()
+	if err != nil {
+		return err
+	}
+	source, err := f.open(paths)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+
+	out := bufio.NewWriter(cmd.OutOrStdout())
+	printer := f.printer(out, paths)
+	config.OnIncident = func(incident detect.Incident) {
+		if !incident.Open {
+			printer.Incident(incident)
+			_ = out.Flush() // a pipe's reader sees it now; a failure is kept for the last Flush
+		}
+	}
+	var analysis *engine.Engine
+	finishBursts, burstsErr := f.bursts.attach(&config, out, f.json, paths)
+	finishCases, casesErr := f.cases.attach(&config, out, paths, func(t capture.Time) capture.Time { return analysis.Stamp(t) })
+	if err := errors.Join(burstsErr, casesErr); err != nil {
+		return err
+	}
+	if analysis, err = engine.New(config); err != nil {
+		return err
+	}
+	summary, err := analysis.Run(cmd.Context(), source)
+	if err != nil && summary.Records == 0 {
+		return err
+	}
+	outputErr := errors.Join(finishBursts(), finishCases(summary))
+	printer.Summary(summary, err)
+	warn(cmd, summary.Warnings...)
+	if err = errors.Join(err, outputErr, out.Flush()); err == nil && f.failOnIncident && summary.Incidents > 0 {
+		return errIncidents
+	}
+	return err
+}
+
+func (f *scanFlags) printer(out *bufio.Writer, paths []string) findings.Printer {
+	switch {
+	case f.cases.takesStdout():
+		return findings.NewJSON(bufio.NewWriter(io.Discard), "")
+	case f.json:
+		return findings.NewJSON(out, "")
+	default:
+		return findings.NewText(out, inputName(paths))
+	}
+}

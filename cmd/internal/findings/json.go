@@ -1,0 +1,71 @@
+// Package findings prints the result of a scan, as a report or as JSON lines.
+package findings
+
+import (
+	"bufio"
+	"encoding/json"
+
+	"github.com/hark/hark/capture"
+	"github.com/hark/hark/detect"
+	"github.com/hark/hark/detect/engine"
+)
+
+// Printer takes the closed incidents of one scan, then its summary. A failed write shows in the writer's Flush.
+type Printer interface {
+	Incident(detect.Incident)
+	// Summary is given the error that ended the scan early, if one did.
+	Summary(engine.Summary, error)
+}
+
+// IncidentLine is an incident in JSON output.
+type IncidentLine struct {
+	Type string `json:"type"`
+	File string `json:"file,omitempty"`
+	detect.Incident
+}
+
+// SummaryLine ends JSON output.
+type SummaryLine struct {
+	Type        string            `json:"type"`
+	File        string            `json:"file,omitempty"`
+	Records     uint64            `json:"records"`
+	Bytes       uint64            `json:"bytes"`
+	Malformed   uint64            `json:"malformed"`
+	Unsupported uint64            `json:"unsupported"`
+	Start       capture.Time      `json:"start"`
+	End         capture.Time      `json:"end"`
+	Incidents   int               `json:"incidents"`
+	Detectors   map[string]string `json:"detectors"`
+	Why         map[string]string `json:"why,omitempty"`
+	Warnings    []string          `json:"warnings"`
+	Error       string            `json:"error,omitempty"`
+}
+
+type jsonPrinter struct {
+	encoder *json.Encoder
+	file    string
+}
+
+// NewJSON prints an object a line. Each names the file, unless that is empty.
+func NewJSON(out *bufio.Writer, file string) Printer { return jsonPrinter{json.NewEncoder(out), file} }
+
+func (p jsonPrinter) Incident(incident detect.Incident) {
+	_ = p.encoder.Encode(IncidentLine{"incident", p.file, incident}) // the tracker keeps every number finite
+}
+
+func (p jsonPrinter) Summary(s engine.Summary, err error) {
+	line := SummaryLine{
+		Type: "summary", File: p.file, Records: s.Records, Bytes: s.Bytes, Malformed: s.Malformed, Unsupported: s.Unsupported,
+		Start: s.Start, End: s.End, Incidents: s.Incidents,
+		Detectors: map[string]string{}, Why: map[string]string{}, Warnings: append([]string{}, s.Warnings...),
+	}
+	for _, status := range s.Statuses {
+		if line.Detectors[status.Detector] = status.State.String(); status.Why != "" {
+			line.Why[status.Detector] = status.Why
+		}
+	}
+	if err != nil {
+		line.Error = err.Error()
+	}
+	_ = p.encoder.Encode(line)
+}

@@ -1,0 +1,123 @@
+package findings
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/dustin/go-humanize"
+
+	"github.com/hark/hark/capture"
+	"github.com/hark/hark/detect"
+	"github.com/hark/hark/detect/engine"
+	"github.com/hark/hark/tui/inert"
+)
+
+const (
+	maxListed = 1000
+	textWidth = 96
+)
+
+type textPrinter struct {
+	out       *bufio.Writer
+	name      string
+	incidents []detect.Incident
+}
+
+// NewText prints a report on the named input when the summary comes.
+func NewText(out *bufio.Writer, name string) Printer { return &textPrinter{out: out, name: name} }
+
+func (p *textPrinter) Incident(incident detect.Incident) {
+	if len(p.incidents) < maxListed {
+		p.incidents = append(p.incidents, incident)
+	}
+}
+
+func (p *textPrinter) Summary(s engine.Summary, err error) {
+	fmt.Fprintf(p.out, "%s: %s records over %s from %s", inert.Text(p.name), humanize.Comma(int64(s.Records)), span(s.Start, s.End), date(s.Start))
+	if s.Malformed > 0 {
+		fmt.Fprintf(p.out, ", %s malformed", humanize.Comma(int64(s.Malformed)))
+	}
+	fmt.Fprint(p.out, "\n\n")
+	for _, status := range s.Statuses {
+		line := fmt.Sprintf("  %-8s %s", status.Detector, status.State)
+		if status.Why != "" {
+			line += ": " + inert.Text(status.Why)
+		}
+		fmt.Fprintln(p.out, line)
+	}
+	slices.SortFunc(p.incidents, func(a, b detect.Incident) int { return cmp.Compare(a.ID, b.ID) })
+	for _, incident := range p.incidents {
+		fmt.Fprintln(p.out)
+		Describe(p.out, incident)
+	}
+	switch {
+	case err != nil:
+		fmt.Fprintln(p.out, "\nThe scan stopped early: this covers only the records counted above.")
+	case s.Incidents == 0:
+		fmt.Fprintln(p.out, "\nNo incidents.")
+	case s.Incidents > maxListed:
+		fmt.Fprintf(p.out, "\n%d more incidents are left out; --json prints all.\n", s.Incidents-maxListed)
+	}
+}
+
+// Describe prints an incident with its reason and evidence.
+func Describe(out io.Writer, incident detect.Incident) {
+	title := fmt.Sprintf("Incident %d: %s, %s", incident.ID, incident.Detector, incident.Kind)
+	if incident.Victim != "" {
+		title += " on " + incident.Victim
+	}
+	fmt.Fprintln(out, inert.Text(title))
+	field := func(name, text string) {
+		wrapped := ansi.Wrap(inert.Text(text), textWidth-12, "")
+		fmt.Fprintf(out, "  %-9s %s\n", name, strings.ReplaceAll(wrapped, "\n", "\n"+strings.Repeat(" ", 12)))
+	}
+	field("when", fmt.Sprintf("%s for %s, detected after %s", date(incident.Start), span(incident.Start, incident.End), span(incident.Start, incident.Detected)))
+	field("why", incident.Reason)
+	if incident.Spoofed > 0 {
+		field("sources", "spoofed: about "+humanize.Comma(int64(incident.Spoofed)))
+	} else if len(incident.Sources) > 0 {
+		field("sources", strings.Join(incident.Sources, ", "))
+	}
+	name := "evidence"
+	for _, evidence := range incident.Evidence {
+		text := evidence.Feature + ": " + quantity(evidence.Value, evidence.Unit)
+		if evidence.HasBaseline {
+			text += ", usually " + quantity(evidence.Baseline, evidence.Unit)
+		}
+		field(name, text)
+		name = ""
+	}
+	field("score", fmt.Sprintf("%.2f by %s", incident.Score, strings.Join(incident.Methods, " and ")))
+	if incident.Records.Last > 0 {
+		field("records", fmt.Sprintf("%d to %d", incident.Records.First, incident.Records.Last))
+	}
+}
+
+func date(t capture.Time) string { return t.UTC().Format("2006-01-02 15:04:05.000 UTC") }
+
+func span(from, to capture.Time) string {
+	length := max(to.Sub(from), 0)
+	if length < time.Minute {
+		return humanize.FtoaWithDigits(length.Round(time.Millisecond).Seconds(), 3) + " s"
+	}
+	return length.Round(time.Second).String()
+}
+
+// quantity keeps three significant digits, and all of a whole part.
+func quantity(value float64, unit string) string {
+	text := fmt.Sprintf("%.3g", value)
+	if math.Abs(value) >= 100 {
+		text = humanize.Commaf(math.Round(value))
+	}
+	if unit == "" || unit == "%" {
+		return text + unit
+	}
+	return text + " " + unit
+}

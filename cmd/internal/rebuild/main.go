@@ -1,0 +1,37 @@
+// Command rebuild trains the shipped models again and writes them into the source tree. Run it from the
+// repository's root, with HARK_DATA naming the folder of public captures:
+//
+//	go run ./cmd/internal/rebuild [DETECTOR...]
+package main
+
+import (
+	"context"
+	"log"
+	"maps"
+	"os"
+	"slices"
+)
+
+// builders holds, by detector, what trains and writes its model. Each file adds its own in init.
+var builders = map[string]func(ctx context.Context, data string) error{}
+
+func main() {
+	log.SetFlags(0)
+	data, known := os.Getenv("HARK_DATA"), slices.Sorted(maps.Keys(builders))
+	if data == "" {
+		log.Fatal("set HARK_DATA to the folder of public captures")
+	}
+	names := os.Args[1:]
+	if len(names) == 0 {
+		names = known
+	}
+	for _, name := range names {
+		build, ok := builders[name]
+		if !ok {
+			log.Fatalf("%q has no model; these have: %v", name, known)
+		}
+		if err := build(context.Background(), data); err != nil {
+			log.Fatalf("%s: %v", name, err)
+		}
+	}
+}
