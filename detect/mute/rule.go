@@ -145,13 +145,7 @@ func Suggest(incident *detect.Incident) []Rule {
 		}
 		narrow = append(narrow, Rule{Kind: incident.Kind, Prefix: host.Prefix, Station: host.Station})
 		hosts = append(hosts, host)
-		if host.Prefix.IsSingleIP() {
-			bits := 64
-			if host.Prefix.Addr().Is4() {
-				bits = 24
-			}
-			prefixes = append(prefixes, Rule{Prefix: netip.PrefixFrom(host.Prefix.Addr(), bits).Masked()})
-		}
+		prefixes = append(prefixes, host.Subnet())
 	}
 	var rules []Rule
 	for _, rule := range slices.Concat(narrow, hosts, prefixes, []Rule{{Kind: incident.Kind}, {Detector: incident.Detector}}) {
@@ -160,4 +154,21 @@ func Suggest(incident *detect.Incident) []Rule {
 		}
 	}
 	return rules
+}
+
+// Subnet widens a rule for one IP address to its /24, or its /64 in IPv6. Other rules stay as they are.
+func (r Rule) Subnet() Rule {
+	if r.Prefix.IsSingleIP() {
+		r.Prefix = netip.PrefixFrom(r.Prefix.Addr(), min(r.Prefix.Bits()-8, 64)).Masked()
+	}
+	return r
+}
+
+// Involves reports whether a host is, or lies within, the incident's victim or one of its sources.
+func Involves(incident *detect.Incident, host string) bool {
+	names := func(party string) bool {
+		rule, ok := Address(party)
+		return ok && rule.covers(host)
+	}
+	return names(incident.Victim) || slices.ContainsFunc(incident.Sources, names)
 }

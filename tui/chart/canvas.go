@@ -181,3 +181,12 @@ func (g *grid) write(out *strings.Builder, c cell) {
 		out.WriteByte(byte(c.glyph))
 	}
 }
+
+// Dim fades what has been drawn, to set a dialog off from it.
+func (c Canvas) Dim() {
+	for y := range c.H {
+		for x := range c.W {
+			c.grid.cells[c.index(x, y)].style = theme.Faint
+		}
+	}
+}

@@ -31,6 +31,19 @@ type Tile interface {
 	DrawTile(c chart.Canvas, v *View)
 }
 
+// Pointer is a pane whose selected row is a host, which can then be muted or have its incident explained.
+type Pointer interface {
+	// Pointed returns the host's address, or nothing.
+	Pointed(v *View) string
+}
+
+// All returns a new pane for each number key, in order.
+func All() []Pane {
+	radio, spectrum, clusters, flows := &Radio{}, &Spectrum{}, &Clusters{}, &Flows{}
+	overview := &Overview{tiles: []Tile{radio, spectrum, flows, clusters}}
+	return []Pane{overview, &Incidents{}, radio, spectrum, clusters, flows, &Models{}}
+}
+
 // Bind returns a binding that the help shows as label and action.
 func Bind(label, action string, keys ...string) key.Binding {
 	return key.NewBinding(key.WithKeys(keys...), key.WithHelp(label, action))

@@ -2,6 +2,9 @@
 package theme
 
 import (
+	"cmp"
+	"strings"
+
 	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 )
@@ -84,4 +87,15 @@ func (t Theme) Sequence(s Style) string {
 		sgr = sgr.ForegroundColor(pick(pair[1], pair[0]))
 	}
 	return sgr.String()
+}
+
+// With adds what a terminal's environment says: NO_COLOR, a locale or a terminal without Unicode, and
+// COLORFGBG, which some terminals set in place of answering a query for their background.
+func (t Theme) With(getenv func(string) string) Theme {
+	locale := strings.ToLower(cmp.Or(getenv("LC_ALL"), getenv("LC_CTYPE"), getenv("LANG"), "utf"))
+	terminal, colors := getenv("TERM"), getenv("COLORFGBG")
+	t.NoColor = t.NoColor || getenv("NO_COLOR") != ""
+	t.ASCII = t.ASCII || !strings.Contains(locale, "utf") || terminal == "linux" || strings.HasPrefix(terminal, "vt")
+	t.Light = t.Light || strings.HasSuffix(colors, ";15") || strings.HasSuffix(colors, ";7")
+	return t
 }

@@ -1,0 +1,225 @@
+// Package tui is the console: a cursor on a timeline, and the panes that show what lies there.
+// It only reads the timeline, so any number of consoles can share one without slowing the analysis.
+package tui
+
+import (
+	"slices"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/hark/hark/detect"
+	"github.com/hark/hark/detect/mute"
+	"github.com/hark/hark/detect/timeline"
+	"github.com/hark/hark/tui/chart"
+	"github.com/hark/hark/tui/pane"
+	"github.com/hark/hark/tui/theme"
+)
+
+const (
+	// pollEvery also caps the redraws of a fast replay, and so the bytes sent to the terminal.
+	pollEvery = timeline.Step / 2
+	// pollFirst is the pace until the first frame of a recording has come.
+	pollFirst = 15 * time.Millisecond
+	// stallAfter is how long a live input may be silent before the console says so.
+	stallAfter = 5 * time.Second
+	noticeFor  = 6 * time.Second
+)
+
+// Options sets up a console. Only Timeline is needed.
+type Options struct {
+	Timeline *timeline.Timeline
+	// Theme holds what the user asked for. What the terminal and its environment say is added to it.
+	Theme theme.Theme
+	// ReadOnly refuses all that would outlast the console: mutes, exports and the lifting of blocks.
+	ReadOnly bool
+	// Mutes may be shared between consoles.
+	Mutes *mute.Set
+	// Export writes an incident's evidence and says where. It runs on a goroutine of its own.
+	Export   func(detect.Incident) (path string, err error)
+	Firewall Firewall
+}
+
+// Firewall lists and lifts the rules that block attackers.
+type Firewall interface {
+	// Blocks is called several times a second, so it answers from memory.
+	Blocks() []Block
+	// Lift runs on a goroutine of its own.
+	Lift(id string) error
+}
+
+// Block is one firewall rule.
+type Block struct {
+	ID, Rule string
+	Incident int64
+	Expires  time.Time
+	DryRun   bool
+}
+
+// Console is the root model.
+type Console struct {
+	options       Options
+	theme         theme.Theme
+	width, height int
+	// toldEnvironment holds back the first screen, which might otherwise flash colours that NO_COLOR forbids.
+	toldEnvironment bool
+
+	keys    []binding
+	panes   []pane.Pane
+	current int
+	zoomed  bool
+	filter  string
+	chosen  int64
+	dialog  dialog
+	prompt  *prompt
+	undo    []mute.Rule // made here, oldest first
+
+	cursor    cursor
+	incidents sortedIncidents
+	blocks    []Block
+	view      pane.View
+
+	now, lastHeard time.Time
+	notice         chart.Span
+	noticeUntil    time.Time
+	drawn          appearance
+	screen         string
+}
+
+// appearance is all that can change the screen without a message other than a tick.
+type appearance struct {
+	version       uint64
+	frame         time.Duration
+	silence       time.Duration
+	state, notice string
+}
+
+type tick time.Time
+
+// outcome reports the end of work that ran beside the console.
+type outcome struct {
+	text string
+	err  error
+}
+
+// New returns a console at the start of a recording, or at the present of a live input.
+func New(options Options) *Console {
+	if options.Mutes == nil {
+		options.Mutes = &mute.Set{}
+	}
+	return &Console{options: options, theme: options.Theme, keys: bindings(), panes: pane.All(), cursor: newCursor(options.Timeline)}
+}
+
+// Init implements tea.Model.
+func (m *Console) Init() tea.Cmd {
+	return tea.Batch(tea.RequestBackgroundColor, func() tea.Msg { return tick(time.Now()) })
+}
+
+// Update implements tea.Model.
+func (m *Console) Update(message tea.Msg) (tea.Model, tea.Cmd) {
+	var command tea.Cmd
+	switch message := message.(type) {
+	case tick:
+		return m, m.poll(time.Time(message))
+	case tea.KeyPressMsg:
+		m.look()
+		command = m.press(message)
+	case tea.PasteMsg:
+		if m.prompt != nil {
+			m.prompt.insert(message.Content)
+		}
+	case outcome:
+		m.report(message.text, message.err)
+	default:
+		m.adapt(message)
+	}
+	m.look()
+	m.redraw()
+	return m, command
+}
+
+// adapt takes in what the terminal says of itself.
+func (m *Console) adapt(message tea.Msg) {
+	switch message := message.(type) {
+	case tea.WindowSizeMsg:
+		m.width, m.height = min(message.Width, maxWidth), min(message.Height, maxHeight)
+	case tea.EnvMsg:
+		m.theme, m.toldEnvironment = m.theme.With(message.Getenv), true
+	case tea.ColorProfileMsg:
+		m.theme.NoColor = m.theme.NoColor || message.Profile <= colorprofile.ASCII
+	case tea.BackgroundColorMsg:
+		m.theme.Light = m.options.Theme.Light || !message.IsDark()
+	case tea.ModeReportMsg: // Bubble Tea changes its own measure on the same report
+		if value := message.Value; message.Mode == ansi.ModeUnicodeCore && (value.IsSet() || value == ansi.ModeReset) {
+			m.theme.Widths = ansi.GraphemeWidth
+		}
+	}
+}
+
+// poll moves the cursor with the clock, and redraws only if that or the analysis changed something.
+func (m *Console) poll(now time.Time) tea.Cmd {
+	if m.now.IsZero() {
+		m.now, m.lastHeard = now, now
+	}
+	m.cursor.advance(now.Sub(m.now))
+	if m.now = now; now.After(m.noticeUntil) {
+		m.notice = chart.Span{}
+	}
+	var blocks []Block
+	if m.options.Firewall != nil {
+		blocks = m.options.Firewall.Blocks()
+	}
+	changed := m.incidents.update(m.options.Timeline.Incidents(), m.options.Mutes.Rules()) || !slices.Equal(blocks, m.blocks)
+	if m.blocks = blocks; changed || m.appearance() != m.drawn {
+		before := len(m.view.Incidents)
+		if m.look(); m.current == 0 && len(m.view.Incidents) > before {
+			m.chosen, m.view.Chosen = 0, 0 // the Overview turns to what is new
+		}
+		m.redraw()
+	}
+	wait := pollEvery
+	if extent := m.view.Extent; extent.End == 0 && !extent.Done && !m.options.Timeline.Live && m.silence() == 0 {
+		wait = pollFirst
+	}
+	return tea.Tick(wait, func(now time.Time) tea.Msg { return tick(now) })
+}
+
+func (m *Console) appearance() appearance {
+	return appearance{
+		version: m.options.Timeline.Extent().Version, frame: m.cursor.frame().At,
+		silence: m.silence(), state: m.cursor.state().Text, notice: m.notice.Text,
+	}
+}
+
+// silence returns how long an input that is still open has given nothing, or 0 until that is worth saying.
+func (m *Console) silence() time.Duration {
+	if silence := m.now.Sub(m.lastHeard); silence >= stallAfter && !m.view.Extent.Done {
+		return silence.Truncate(time.Second)
+	}
+	return 0
+}
+
+func (m *Console) redraw() {
+	if m.toldEnvironment {
+		m.drawn, m.screen = m.appearance(), m.draw().String()
+	}
+}
+
+// View implements tea.Model.
+func (m *Console) View() tea.View {
+	view := tea.NewView(m.screen)
+	view.AltScreen = true
+	return view
+}
+
+// say shows a line until the next key, or for some seconds.
+func (m *Console) say(text string) { m.report(text, nil) }
+
+func (m *Console) report(text string, err error) {
+	m.notice, m.noticeUntil = chart.S(theme.Accent, text), m.now.Add(noticeFor)
+	if err != nil {
+		m.notice = chart.S(theme.Bad|theme.Bold, err.Error())
+	}
+}

@@ -1,0 +1,83 @@
+package pane
+
+import (
+	"slices"
+
+	"github.com/hark/hark/detect"
+	"github.com/hark/hark/tui/chart"
+	"github.com/hark/hark/tui/theme"
+)
+
+// nameWidth is the room for a mark and a detector's name.
+const nameWidth = len("x jamming ")
+
+// drawVerdicts draws the box with each detector's state. Spare rows go to further open incidents and to reasons.
+func drawVerdicts(c chart.Canvas, v *View) {
+	c = c.Box("Verdicts")
+	y, spare := 0, c.H-len(detect.Names)
+	for i, name := range detect.Names {
+		open := v.openIncidents(name)
+		if len(open) == 0 {
+			used := drawStatus(c.Sub(0, y, c.W, 1+min(max(spare, 0), 1)), v, name, v.Frame.Statuses[i])
+			y, spare = y+used, spare-used+1
+			continue
+		}
+		shown := open[:min(len(open), 1+max(spare, 0))]
+		for n, incident := range shown {
+			note := chart.Duration(incident.End.Sub(incident.Start))
+			if n == len(shown)-1 && len(shown) < len(open) {
+				note = "+" + chart.Count(len(open)-len(shown))
+			}
+			row := c.Row(y + n)
+			row, _ = row.CutLeft(row.Right(0, muted(" "+note)))
+			row.Text(0, 0, theme.Bad|theme.Bold, "▲ "+name)
+			row.Text(nameWidth, 0, theme.Bold, subject(incident))
+		}
+		y, spare = y+len(shown), spare-len(shown)+1
+	}
+}
+
+func (v *View) openIncidents(detector string) []*detect.Incident {
+	var open []*detect.Incident
+	for i := len(v.Incidents) - 1; i >= 0; i-- {
+		if incident := &v.Incidents[i]; incident.Open && incident.Detector == detector {
+			open = append(open, incident)
+		}
+	}
+	return open
+}
+
+// drawStatus draws a detector that has no open incident to show, and returns the rows used.
+func drawStatus(c chart.Canvas, v *View, name string, status detect.Status) int {
+	mark, style := theme.State(status.State)
+	state := status.State.String()
+	if status.State == detect.Alarm {
+		// A detector holds its alarm for a while after the last verdict, and knows nothing of mutes.
+		mark, style, state = "△", theme.Warn, "just ended"
+		if latestEnd(v.Muted, name) > latestEnd(v.Incidents, name) {
+			style, state = theme.Muted, "alarm, muted"
+		}
+	}
+	c.Line(0, 0, chart.S(style, mark), plain(" "+name))
+	_, c = c.CutLeft(nameWidth)
+	x := c.Text(0, 0, style, state)
+	switch why := muted(": " + status.Why); {
+	case status.Why == "":
+	case x+c.Measure(why) > c.W && c.H > 1:
+		c.Text(0, 1, theme.Muted, status.Why)
+		return 2
+	case c.W-x > 10:
+		c.Line(x, 0, why)
+	}
+	return 1
+}
+
+func latestEnd(incidents []detect.Incident, detector string) int64 {
+	latest := int64(-1)
+	for incident := range slices.Values(incidents) {
+		if incident.Detector == detector {
+			latest = max(latest, int64(incident.Position.End))
+		}
+	}
+	return latest
+}
