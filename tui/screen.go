@@ -41,7 +41,7 @@ func (m *Console) draw() chart.Canvas {
 	status.Line(1, 0, m.status()...)
 
 	switch current := m.panes[m.current]; {
-	case m.view.Frame.Span == 0 && m.view.Extent.End == 0 && !m.view.Extent.Done:
+	case m.view.Extent.End == 0 && !m.view.Extent.Done && len(m.view.Incidents) == 0:
 		body.Box(current.Name()).Notice("Waiting for the first records of " + m.options.Timeline.Name + "…")
 	case current.Missing(&m.view) != "":
 		body.Box(current.Name()).Notice(current.Missing(&m.view))

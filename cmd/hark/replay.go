@@ -1,0 +1,27 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/hark/hark/detect/engine"
+	"github.com/hark/hark/detect/timeline"
+)
+
+func init() { commands = append(commands, newReplayCommand) }
+
+func newReplayCommand() *cobra.Command {
+	var flags consoleFlags
+	cmd := &cobra.Command{
+		Use:   "replay FILE...",
+		Short: "Open the console on recordings, merged by time",
+		Args:  cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			return flags.run(cmd, func(*engine.Config) (showing, error) {
+				source, err := flags.open(paths)
+				return showing{source: source, about: timeline.About{Name: inputName(paths)}}, err
+			})
+		},
+	}
+	flags.register(cmd)
+	return cmd
+}

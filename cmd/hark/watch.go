@@ -1,0 +1,37 @@
+package main
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hark/hark/detect/engine"
+	"github.com/hark/hark/detect/timeline"
+)
+
+func init() { commands = append(commands, newWatchCommand) }
+
+func newWatchCommand() *cobra.Command {
+	var flags consoleFlags
+	var device string
+	cmd := &cobra.Command{
+		Use:     "watch -i IFACE | -",
+		Short:   "Open the console on a live interface or a pipe",
+		Example: "  hark watch -i wlan0mon\n  ssh sensor tcpdump -U -w - not port 22 | hark watch -",
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			return flags.run(cmd, func(*engine.Config) (showing, error) {
+				// The screen stays shut until the pipe speaks, since ssh or sudo may first need the terminal for a password.
+				hint := time.AfterFunc(3*time.Second, func() {
+					fmt.Fprintln(cmd.ErrOrStderr(), "hark: waiting for the capture to begin (tcpdump needs -U to send it at once)")
+				})
+				defer hint.Stop()
+				source, name, err := flags.openLive(device, paths)
+				return showing{source: source, about: timeline.About{Name: name, Live: true}}, err
+			})
+		},
+	}
+	cmd.Flags().StringVarP(&device, "interface", "i", "", "listen on the Ethernet or monitor-mode `IFACE`")
+	flags.register(cmd)
+	return cmd
+}
