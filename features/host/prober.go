@@ -1,0 +1,209 @@
+package host
+
+import (
+	"slices"
+	"time"
+
+	"github.com/hark/hark/capture"
+	"github.com/hark/hark/features/flow"
+	"github.com/hark/hark/features/packet"
+)
+
+const (
+	mostContacts  = 64
+	leastContacts = 16
+	// patience is how long an attempt may wait for its answer before it counts as failed.
+	patience = 300 * time.Millisecond
+)
+
+// contact is a host and port that a source has tried, so far in vain.
+type contact struct {
+	addr       packet.Addr
+	time       capture.Time
+	number     uint64
+	port, size uint16
+	tries      uint8
+	// crafted: no network stack would send it. stray: an acknowledgement outside any connection.
+	crafted, stray, refused, shortLived bool
+}
+
+// prober is a source's attempts in one protocol.
+type prober struct {
+	contacts []contact // the latest, oldest first
+	counts   fading
+	due      capture.Time
+	news     uint32 // contacts since the last row
+}
+
+func (p *prober) reset() { *p = prober{contacts: p.contacts[:0]} }
+
+func (p *prober) find(addr packet.Addr, port uint16) int {
+	for i := len(p.contacts) - 1; i >= 0; i-- {
+		if c := &p.contacts[i]; c.addr.Lo == addr.Lo && c.port == port && c.addr.Hi == addr.Hi {
+			return i
+		}
+	}
+	return -1
+}
+
+func probeLane(proto packet.Proto) Activity {
+	return [...]Activity{TCP: TCPProbes, UDP: UDPProbes, ICMP: Pings}[laneOf(proto)]
+}
+
+func (m *Monitor) observeARP(p *packet.Packet) {
+	const request, reply = 1, 2
+	switch {
+	case p.Src == p.Dst || uint32(p.Src.Lo) == 0: // announces or tests its own address
+	case p.DstPort == request && !m.acquainted(p.Dst, p.Dst):
+		m.probe(p, nil, ARPProbes)
+	case p.DstPort == reply:
+		m.settle(p.Dst, p.Src, request, ARPProbes, p, true)
+	}
+	// Replies are unicast and often go unheard; a host that has used ARP itself is there all the same.
+	m.acquaint(p.Src, p.Src)
+}
+
+// probe books an attempt to its source. ARP has no flow.
+func (m *Monitor) probe(p *packet.Packet, f *flow.Entry[note], activity Activity) {
+	k := key{p.Src, uint64(activity)}
+	var e *entry[prober]
+	if f == nil || f.Packets[flow.Client]+f.Packets[flow.Server] == 1 {
+		e = m.probers.admit(k, &m.proberDoor, p)
+	} else if f.Note.traits&probed != 0 {
+		e = m.probers.find(k, k.digest())
+	}
+	if e == nil {
+		return
+	}
+	s, first := &e.state, f == nil || f.Note.traits&probed == 0
+	if f != nil {
+		f.Note.traits |= probed
+	}
+	if at := s.find(p.Dst, p.DstPort); at >= 0 {
+		s.contacts[at].tries = min(s.contacts[at].tries, 31) + 1
+		return
+	}
+	if !first {
+		return
+	}
+	s.counts.add(p.Time, 1, 0)
+	if len(s.contacts) == mostContacts {
+		// A fast scan fills the list at once; it then stands as a sample until it has been judged.
+		if p.Time.Sub(s.contacts[0].time) < 2*sourceStep {
+			return
+		}
+		s.contacts = slices.Delete(s.contacts, 0, 1)
+	}
+	const shortLife = 24 // hops: what traceroute sends
+	c := contact{addr: p.Dst, time: p.Time, number: p.Number, port: p.DstPort, size: uint16(min(p.Payload, 0xffff)), tries: 1}
+	c.shortLived = p.TTL <= shortLife && activity != ARPProbes
+	if activity == TCPProbes {
+		c.stray = p.Flags&(packet.SYN|packet.ACK|packet.RST) == packet.ACK
+		c.crafted = !c.stray && (p.Flags&^(packet.ECE|packet.CWR) != packet.SYN || p.Header < 28)
+	} else {
+		c.crafted = p.Payload == 0 && activity != ARPProbes
+	}
+	s.contacts, s.news, e.weight = append(s.contacts, c), s.news+1, uint32(len(s.contacts)+1)
+	if len(s.contacts) >= leastContacts {
+		m.probers.touch(e)
+	}
+}
+
+// settle books the answer to an attempt. One that led to a conversation is no longer held against its source.
+func (m *Monitor) settle(source, addr packet.Addr, port uint16, activity Activity, p *packet.Packet, good bool) {
+	k := key{source, uint64(activity)}
+	e := m.probers.find(k, k.digest())
+	if e == nil {
+		return
+	}
+	s := &e.state
+	switch at := s.find(addr, port); {
+	case at >= 0 && good:
+		s.contacts = slices.Delete(s.contacts, at, at+1)
+		s.news, e.weight = max(s.news, 1)-1, uint32(len(s.contacts))
+		s.counts.add(p.Time, 0, 1)
+	case at >= 0:
+		s.contacts[at].refused = true
+	case good && len(s.contacts) >= mostContacts-1: // it found no room in the list
+		s.counts.add(p.Time, 0, 1)
+	case good:
+		s.counts.add(p.Time, 1, 1)
+	}
+}
+
+// probing reports whether a host is itself trying many targets in vain, so that errors are bound to come back.
+func (m *Monitor) probing(addr packet.Addr, now capture.Time) bool {
+	for activity := range ARPProbes {
+		k := key{addr, uint64(activity)}
+		if e := m.probers.find(k, k.digest()); e != nil && now.Sub(e.End) < longestRow {
+			if counts := &e.state.counts; counts.acts[0]-counts.good[0] >= leastPackets/2 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// inFlood reports whether a contact was part of a flood.
+func (m *Monitor) inFlood(c *contact, activity Activity) bool {
+	for i := range m.floods {
+		f := &m.floods[i]
+		if f.Lane == Lane(activity) && activity != ARPProbes && f.covers(c.port) && (f.Addr == c.addr || f.Subnet && f.Addr == c.addr.Subnet()) {
+			return true
+		}
+	}
+	return false
+}
+
+func (m *Monitor) reviewProber(e *entry[prober], now capture.Time, last bool) (again bool) {
+	s := &e.state
+	if len(s.contacts) < leastContacts || s.news == 0 {
+		return false
+	}
+	if !last && (now < s.due || now.Sub(s.contacts[leastContacts-1].time) < patience) {
+		return true
+	}
+	s.contacts = slices.DeleteFunc(s.contacts, func(c contact) bool {
+		return now.Sub(c.time) > time.Hour || m.inFlood(&c, Activity(e.key.tag))
+	})
+	failed := s.contacts
+	for !last && len(failed) > 0 && now.Sub(failed[len(failed)-1].time) < patience {
+		failed = failed[:len(failed)-1]
+	}
+	if len(failed) >= leastContacts {
+		m.describeProber(e, failed, now)
+		s.news, s.due = uint32(len(s.contacts)-len(failed)), now.Add(sourceStep)
+	}
+	return s.news > 0
+}
+
+func (m *Monitor) describeProber(e *entry[prober], failed []contact, now capture.Time) {
+	n, extent := len(failed), Extent{failed[0].time, e.End, failed[0].number, e.Last}
+	if e.state.due == 0 && extent.Start.Sub(e.Start) <= extent.End.Sub(extent.Start) {
+		extent.Start, extent.First = e.Start, e.First // the attempt that only knocked
+	}
+	row := m.newSource(e.key, extent, &e.state.counts, 1, now)
+	m.describeTargets(row, n, func(i int) (packet.Addr, uint16) { return failed[i].addr, failed[i].port })
+	row.Rate = float64(n) / max(failed[n-1].time.Sub(failed[0].time), time.Millisecond).Seconds()
+	f, one, tries := &row.Features, 1/float32(n), 0
+	for i := range failed {
+		c := &failed[i]
+		tries += int(c.tries)
+		for _, trait := range [...]struct {
+			holds  bool
+			column int
+		}{{c.crafted, sCrafted}, {c.stray, sStray}, {c.refused, sRefused}, {c.shortLived, sLowTTL}} {
+			if trait.holds {
+				f[trait.column] += one
+			}
+		}
+	}
+	size, deviation := spread(n, func(i int) float32 { return float32(failed[i].size) })
+	f[sTries], f[sSize], f[sSizeSpread], row.Refused = magnitude(float32(tries)*one), magnitude(size), deviation, f[sRefused]
+	switch row.Activity {
+	case TCPProbes:
+		f[sTCP] = 1
+	case UDPProbes:
+		f[sUDP] = 1
+	}
+}

@@ -1,0 +1,129 @@
+package host
+
+import (
+	"time"
+
+	"github.com/hark/hark/capture"
+	"github.com/hark/hark/features/flow"
+	"github.com/hark/hark/features/packet"
+)
+
+const (
+	// History is how long a device is watched before its uploads are judged.
+	History = 10 * time.Minute
+	// leastUpload is the bytes in about an hour below which nothing is judged.
+	leastUpload = 4 << 20
+	// quietMinute is what a device may send in a minute whatever its history.
+	quietMinute = 20 << 10
+	uploadStep  = 10 * time.Second
+)
+
+// uploader is what a local device sends out, on connections that it opened.
+type uploader struct {
+	counts fading // bytes; good are those of an exchange in which about as much came back
+	novel  fading // bytes; good are those to a network that the device has only lately begun to use
+	udp    fading // bytes; good are those over UDP
+	// minutes holds the latest minutes' bytes, which join usual only once they are too old to be part of an attack.
+	minutes  [8]float32
+	minute   int64
+	usual    float32 // the busiest minute, fading over days
+	networks [32]network
+	met      int // networks, ever
+	due      capture.Time
+	surge    Extent
+	heaviest packet.Addr
+	port     uint16
+	lead     int // of heaviest, in a majority vote over bookings
+}
+
+type network struct {
+	digest      uint64
+	first, last capture.Time
+}
+
+// observeUpload books a flow's first bytes at once, and the rest in lots.
+func (m *Monitor) observeUpload(p *packet.Packet, f *flow.Entry[note]) {
+	const lot = 8 << 10
+	if f.Note.pending += p.Payload; f.Note.pending < lot && f.Note.traits&booked != 0 {
+		return
+	}
+	bytes := float32(f.Note.pending)
+	f.Note.pending, f.Note.traits = 0, f.Note.traits|booked
+	e := m.uploaders.obtain(key{p.Src, uint64(Uploads)}, p)
+	u := &e.state
+	u.turnMinutes(int64(p.Time.Sub(e.Start) / time.Minute))
+	u.minutes[u.minute%int64(len(u.minutes))] += bytes
+	only := func(condition bool) float32 {
+		if condition {
+			return bytes
+		}
+		return 0
+	}
+	first := u.meet(p.Dst.Subnet().Digest(), p.Time)
+	u.counts.add(p.Time, bytes, only(3*f.Bytes[flow.Server] > f.Bytes[flow.Client]))
+	u.novel.add(p.Time, bytes, only(first.Sub(e.Start) > History/2 && p.Time.Sub(first) < time.Hour))
+	u.udp.add(p.Time, bytes, only(p.Proto == packet.UDP))
+	e.weight = uint32(p.Time.Sub(e.Start) / time.Minute)
+
+	if u.counts.acts[1] < 4*(u.usual+quietMinute) {
+		u.surge, u.lead = Extent{}, 0
+		return
+	}
+	switch u.surge.include(p); {
+	case u.lead == 0:
+		u.heaviest, u.port, u.lead = p.Dst, p.DstPort, 1
+	case u.heaviest == p.Dst:
+		u.lead++
+	default:
+		u.lead--
+	}
+	if u.counts.acts[2] >= leastUpload && p.Time.Sub(e.Start) >= History {
+		m.uploaders.touch(e)
+	}
+}
+
+func (u *uploader) turnMinutes(to int64) {
+	const keptPerMinute = 0.99984 // half in three days
+	for ; u.minute < to; u.minute++ {
+		oldest := &u.minutes[(u.minute+1)%int64(len(u.minutes))]
+		u.usual, *oldest = max(u.usual*keptPerMinute, *oldest), 0
+	}
+}
+
+// meet returns when the device first used a network, of the last few that it has.
+func (u *uploader) meet(digest uint64, now capture.Time) capture.Time {
+	stalest := &u.networks[0]
+	for i := range u.networks {
+		n := &u.networks[i]
+		if n.digest == digest {
+			n.last = now
+			return n.first
+		}
+		if n.last < stalest.last {
+			stalest = n
+		}
+	}
+	*stalest = network{digest, now, now}
+	u.met++
+	return now
+}
+
+func (m *Monitor) reviewUploader(e *entry[uploader], now capture.Time, last bool) (again bool) {
+	u := &e.state
+	if u.surge.First == 0 {
+		return false
+	}
+	if now < u.due && !last {
+		return true
+	}
+	u.due = now.Add(uploadStep)
+	row := m.newSource(e.key, u.surge, &u.counts, 64<<10, now)
+	row.Usual = float64(u.usual) / 60
+	row.Rate = float64(u.counts.acts[1]) / min(max(now.Sub(u.surge.Start), time.Second), time.Minute).Seconds()
+	row.Host, row.Port, row.Hosts = Commonest[packet.Addr]{u.heaviest, 1}, Commonest[uint16]{u.port, 1}, u.met
+	f := &row.Features
+	f[sUploads], f[sTargets] = 1, magnitude(min(u.met, 2*len(u.networks)))
+	f[sSurge] = magnitude(min(u.counts.acts[1]/(u.usual+quietMinute), 300))
+	f[sNovelty], f[sUDP] = u.novel.goodShare(time.Minute), u.udp.goodShare(time.Minute)
+	return false
+}

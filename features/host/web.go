@@ -1,0 +1,170 @@
+package host
+
+import (
+	"time"
+
+	"github.com/hark/hark/capture"
+	"github.com/hark/hark/features/flow"
+	"github.com/hark/hark/features/packet"
+)
+
+const (
+	censusStep = 2 * time.Second
+	// leastHold is how long a connection must have got nowhere to count as held.
+	leastHold = 2500 * time.Millisecond
+	// longestQuiet is when a connection with nothing else against it is no longer watched.
+	longestQuiet = 20 * time.Second
+)
+
+// observeStream takes a segment of an established TCP connection.
+func (m *Monitor) observeStream(p *packet.Packet, e *flow.Entry[note], step flow.Step) {
+	n := &e.Note
+	if p.Web.IsRequest() && step.From == flow.Client {
+		n.traits |= web
+	}
+	switch {
+	case n.traits&web == 0:
+	case step.From == flow.Client:
+		m.observeWebClient(p, e, step.Ref)
+	case p.Payload > 0:
+		m.observeResponse(p, e)
+	case p.Flags&packet.RST != 0 && n.traits&waiting != 0:
+		n.traits &^= waiting
+		m.credit(e.Server, Requests, refused)
+	}
+	switch {
+	case n.traits&shell != 0:
+		m.observeShell(p, e, step.From)
+	case step.From == flow.Server && p.Payload > 0 && (p.Web != packet.NotWeb || n.traits&web == 0):
+		m.observeLoginReply(p, e)
+	}
+}
+
+// observeWebClient follows requests. Under TLS a request is a turn: whatever the client sends between two answers.
+func (m *Monitor) observeWebClient(p *packet.Packet, e *flow.Entry[note], ref flow.Ref) {
+	n := &e.Note
+	// Where only the client is heard, its acknowledgements give the response away.
+	if n.traits&waiting != 0 && e.Packets[flow.Server] == 0 && p.Flags&packet.ACK != 0 && int32(p.Ack-n.ack) > 1 {
+		m.observeResponse(p, e)
+	}
+	if p.Flags&(packet.FIN|packet.RST) != 0 {
+		if e.Flags[flow.Server]&packet.FIN == 0 && (n.traits&waiting != 0 || p.Flags&packet.RST != 0 && n.traits&requested != 0) {
+			m.credit(e.Server, Requests, abandoned)
+		}
+		n.traits &^= waiting | requested | stalled
+		return
+	}
+	if p.Window == 0 {
+		n.traits |= stalled
+		m.watch(p, e, ref)
+	} else {
+		n.traits &^= stalled
+	}
+	switch age := ageOf(&e.Flow, p.Time); {
+	case p.Payload == 0:
+	case n.traits&waiting == 0 || p.Web.IsRequest():
+		m.observeRequest(p, e)
+		n.ack, n.asked, n.drips = p.Ack, age, 0
+		m.watch(p, e, ref)
+	case p.Payload > 200:
+		n.asked, n.drips = age, 0 // an upload
+	case age-n.asked >= 500:
+		n.drips = min(n.drips, 254) + 1
+		m.watch(p, e, ref)
+	}
+}
+
+// ageOf is a flow's age in milliseconds, modulo 49 days.
+func ageOf(f *flow.Flow, now capture.Time) uint32 { return uint32(now.Sub(f.Start) / time.Millisecond) }
+
+func (m *Monitor) observeRequest(p *packet.Packet, e *flow.Entry[note]) {
+	n := &e.Note
+	var marks mark
+	if n.traits&requested == 0 {
+		marks |= isNew
+	}
+	if n.traits&waiting != 0 {
+		marks |= isRepeat
+	}
+	if head := string(p.Head[:]); head[:6] == "GET /?" || head[:7] == "POST /?" || head[:7] == "HEAD /?" {
+		marks |= isQuery
+	}
+	if e.Verified {
+		marks |= isVerified
+	}
+	if n.traits |= requested | waiting; p.Web == packet.Unfinished {
+		n.traits |= unfinished
+	} else {
+		m.receive(p, Requests, marks)
+	}
+}
+
+func (m *Monitor) observeResponse(p *packet.Packet, e *flow.Entry[note]) {
+	n := &e.Note
+	switch {
+	case p.Web == packet.Failed:
+		m.credit(e.Server, Requests, refused)
+	case n.traits&waiting != 0 || p.Web >= packet.Served:
+		m.credit(e.Server, Requests, accepted)
+	}
+	n.traits, n.drips = n.traits&^(waiting|unfinished)|served, 0
+}
+
+// watch lists a web connection for the next census.
+func (m *Monitor) watch(p *packet.Packet, e *flow.Entry[note], ref flow.Ref) {
+	if e.Note.traits&watching == 0 && len(m.watched) < MaxFlows {
+		e.Note.traits |= watching
+		e.Note.head = p.Number // a stream has no other use for it
+		m.watched = append(m.watched, ref)
+	}
+}
+
+// takeCensus books the web connections that are being held open to their servers.
+func (m *Monitor) takeCensus(now capture.Time) {
+	m.nextCensus = now.Add(censusStep)
+	kept := m.watched[:0]
+	for _, ref := range m.watched {
+		e := m.flows.Find(ref)
+		if e == nil {
+			continue
+		}
+		marks, held := holding(e, now)
+		if !held {
+			e.Note.traits &^= watching
+			continue
+		}
+		if kept = append(kept, ref); time.Duration(ageOf(&e.Flow, now)-e.Note.asked)*time.Millisecond >= leastHold {
+			m.bookHeld(e, marks, now)
+		}
+	}
+	m.watched = kept
+}
+
+// holding reports whether a connection is open and getting nowhere, and how.
+func holding(e *flow.Entry[note], now capture.Time) (marks mark, _ bool) {
+	n := &e.Note
+	idle := n.traits&(requested|served) == 0 && e.Flags[flow.Client]&packet.SYN != 0
+	if (e.Flags[flow.Client]|e.Flags[flow.Server])&(packet.FIN|packet.RST) != 0 || !idle && n.traits&(waiting|stalled) == 0 {
+		return 0, false
+	}
+	for _, trait := range [...]struct {
+		holds bool
+		mark  mark
+	}{
+		{idle, isNew}, {n.traits&unfinished != 0, isPartial}, {n.drips > 0, isDripping},
+		{n.traits&served == 0, isMute}, {n.traits&stalled != 0, isStalled}, {e.Verified, isVerified},
+	} {
+		if trait.holds {
+			marks |= trait.mark
+		}
+	}
+	return marks, marks&(isNew|isPartial|isDripping|isStalled) != 0 || now.Sub(e.End) < longestQuiet
+}
+
+func (m *Monitor) bookHeld(e *flow.Entry[note], marks mark, now capture.Time) {
+	p := packet.Packet{Time: now, Number: e.Note.head}
+	if t := m.targets.admit(key{e.Server, uint64(Connections)}, &m.targetDoor, &p); t != nil {
+		t.state.add(&sample{src: e.Client, dstPort: e.ServerPort, srcPort: e.ClientPort, marks: marks, proto: packet.TCP}, 0, e.Client.Digest())
+		t.Start, t.First, t.Last = min(t.Start, e.Start), min(t.First, p.Number), m.number
+	}
+}
