@@ -10,6 +10,7 @@ type Frame struct {
 	Transmitter, Receiver MAC
 	Network               MAC     // the BSSID or PAN
 	Clock                 uint64  // a beacon's own timestamp, in µs
+	SensorClock           uint32  // the low bits of the receiver's own timestamp, in µs
 	Length                uint32  // bytes of the MAC frame as sent
 	Airtime               uint32  // µs, preamble included; 0 where the rate is unknown
 	Rate                  float32 // Mb/s

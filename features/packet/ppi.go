@@ -24,6 +24,9 @@ func readPPI(data []byte, frame *Frame, heard *reception) (int, bool) {
 		}
 		switch field := data[at+4 : end]; {
 		case kind == common && len(field) >= 20:
+			if field[8]&0x02 == 0 { // in µs, not ms
+				frame.SensorClock = le.Uint32(field)
+			}
 			heard.fcs = field[8]&0x01 != 0
 			if field[8]&0x0c != 0 { // a wrong FCS, or a PHY error
 				frame.Flags |= BadFCS

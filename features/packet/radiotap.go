@@ -7,6 +7,7 @@ import (
 
 // The presence bits that hark reads; see radiotap.org.
 const (
+	tapClock    = 0
 	tapFlags    = 1
 	tapRate     = 2
 	tapChannel  = 3
@@ -67,6 +68,8 @@ func readTapFields(header []byte, at int, present uint32, frame *Frame, heard *r
 		field := header[at : at+size]
 		at += size
 		switch bit {
+		case tapClock:
+			frame.SensorClock = binary.LittleEndian.Uint32(field)
 		case tapFlags:
 			shortPreamble, heard.fcs, heard.padded = field[0]&0x02 != 0, field[0]&0x10 != 0, field[0]&0x20 != 0
 			if field[0]&0x40 != 0 {

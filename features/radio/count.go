@@ -1,0 +1,196 @@
+package radio
+
+import (
+	"time"
+
+	"github.com/hark/hark/capture"
+	"github.com/hark/hark/features/packet"
+)
+
+// entry is what stations and links have in common.
+type entry struct {
+	history
+	heard           capture.Time // for a station that is only spoken to, when that began
+	frames          uint32
+	active, dropped bool
+}
+
+// exchange is the last frame on a channel, which the next one may answer.
+type exchange struct {
+	kind        packet.FrameKind
+	transmitter packet.MAC
+	link        *link // set if an answer is due
+	time        capture.Time
+	sequence    uint16
+	input       uint8
+}
+
+const (
+	// unseenBurst is the airtime, in µs, granted to an aggregate of which only the block acknowledgement was heard.
+	unseenBurst = 500
+	// answerWithin is generous, since hosts stamp frames in batches.
+	answerWithin = 20 * time.Millisecond
+)
+
+// count returns the frame's sequence gap, or -1.
+func (t *Tracker) count(c *channel, f *packet.Frame) int {
+	c.countLevels(f)
+	previous := c.previous
+	c.previous = exchange{kind: f.Kind, transmitter: f.Transmitter, time: f.Time, sequence: f.Sequence, input: f.Input}
+	if f.Kind == packet.Unreadable {
+		return -1
+	}
+	c.countReservation(f, &previous)
+	if f.Kind == packet.Ack || f.Kind == packet.BlockAck {
+		c.countAnswer(f, &previous)
+	}
+	if f.Kind == packet.ProbeRequest && f.Transmitter.Local() {
+		c.probers.add(f.Transmitter)
+		return -1
+	}
+	if f.Transmitter == 0 {
+		return -1
+	}
+	sender := t.sender(c, f)
+	if f.Kind == packet.Data {
+		c.countData(f)
+	}
+	if sender == nil {
+		return -1
+	}
+	sender.hear(c, f)
+	numbering := &sender.sequence
+	switch f.Kind {
+	case packet.Beacon:
+		c.beaconHeard = f.Time
+		sender.hearBeacon(c, f)
+	case packet.ProbeResponse:
+		sender.name(f)
+	case packet.Null:
+		if f.Has(packet.QoS) { // these may carry any number
+			return -1
+		}
+	case packet.Data, packet.Command, packet.BlockAckRequest:
+		if l := t.countAttempt(c, sender, f, &previous); l != nil && f.Has(packet.QoS) {
+			numbering = &l.sequences[f.TID&7]
+		} else if f.Has(packet.QoS) {
+			return -1
+		}
+	}
+	gap := numbering.follow(f)
+	c.use.open[useMissed] += int32(max(gap, 0))
+	return gap
+}
+
+func (c *channel) countLevels(f *packet.Frame) {
+	c.heard, c.input, c.lastRecord = f.Time, f.Input, f.Number
+	if c.openRecord == 0 {
+		c.openRecord = f.Number
+	}
+	use, levels := &c.use.open, &c.levels.open
+	use[useFrames]++
+	levels[levelFrames]++
+	if f.Airtime != 0 {
+		use[useAirtime] += int32(min(f.Airtime, 1<<15))
+		levels[levelTimed]++
+	}
+	if f.Has(packet.BadFCS) {
+		use[useDamaged]++
+	}
+	if f.Signal != 0 {
+		levels[levelSignals]++
+		levels[levelSignalSum] += int32(f.Signal)
+	}
+	if f.Noise != 0 {
+		levels[levelNoises]++
+		levels[levelNoiseSum] += int32(f.Noise)
+		if c.firstNoise == 0 {
+			c.firstNoise = f.Noise
+		}
+		c.noiseVaries = c.noiseVaries || f.Noise != c.firstNoise
+	}
+}
+
+// countReservation estimates the use of the air by what the sensor cannot decode, such as beamformed frames,
+// from the control frames around it, which are sent so that everybody can.
+func (c *channel) countReservation(f *packet.Frame, previous *exchange) {
+	const longNAV = 3000 // µs
+	answers := previous.transmitter == f.Receiver
+	switch {
+	case f.Kind == packet.CTS && answers:
+	case f.Kind == packet.RTS, f.Kind == packet.CTS, f.Duration > longNAV && !f.Has(packet.Aggregated):
+		c.use.open[useReserved] += int32(f.Duration)
+	case f.Kind == packet.BlockAck && !answers && previous.kind != packet.CTS:
+		c.use.open[useReserved] += unseenBurst
+	}
+}
+
+// countAnswer also credits an acknowledgement, which names no sender, to the station that owed it.
+func (c *channel) countAnswer(f *packet.Frame, previous *exchange) {
+	l := previous.link
+	if l == nil || f.Time.Sub(previous.time) > answerWithin {
+		return
+	}
+	if f.Has(packet.WPAN) && f.Sequence != previous.sequence || !f.Has(packet.WPAN) && f.Receiver != previous.transmitter {
+		return
+	}
+	// The question may have closed the last slot, and a tally's first counter must not be zero alone.
+	l.open[linkEvents]++
+	l.open[linkAnswered]++
+	if f.Transmitter == 0 {
+		l.to.hear(c, f)
+	}
+}
+
+func (c *channel) countData(f *packet.Frame) {
+	network := f.Has(packet.WPAN) || f.Has(packet.ToDS) && f.Has(packet.FromDS)
+	if !network && (!f.Has(packet.WantsAck) || c.beaconHeard != 0 && !f.Has(packet.ToDS|packet.FromDS)) {
+		// An access point's multicast stream can fill a channel in good faith.
+		ap := c.stations[f.Network]
+		if ap == nil && f.Has(packet.FromDS) && c.beaconHeard == 0 {
+			return
+		}
+		if ap == nil || ap.beacon.heard == 0 {
+			c.use.open[useStray] += int32(min(f.Airtime, 1<<15))
+			c.straySender = f.Transmitter
+			return
+		}
+	}
+	if !f.Has(packet.Retry) {
+		c.use.open[usePayloads]++
+	}
+}
+
+// sender finds the station that sent a frame. Management frames alone, so easily forged, make no new one.
+func (t *Tracker) sender(c *channel, f *packet.Frame) *station {
+	s := c.stations[f.Transmitter]
+	if s != nil {
+		return s
+	}
+	switch f.Kind {
+	case packet.Beacon, packet.Data, packet.Null, packet.Command:
+		return t.admit(c, f.Transmitter, f.Time)
+	case packet.RTS, packet.BlockAck, packet.PSPoll:
+		if ap := c.stations[f.Receiver]; ap != nil && ap.beacon.heard != 0 {
+			if s = t.admit(c, f.Transmitter, f.Time); s != nil {
+				s.network = ap.address
+			}
+		}
+	}
+	return s
+}
+
+func (t *Tracker) admit(c *channel, address packet.MAC, now capture.Time) *station {
+	if address.Group() || address == 0 {
+		return nil
+	}
+	if t.stations == MaxStations {
+		t.Evicted++
+		t.crowded = true
+		return nil
+	}
+	s := &station{address: address}
+	s.heard, c.stations[address] = now, s
+	t.stations++
+	return s
+}

@@ -1,0 +1,123 @@
+package radio
+
+import "github.com/hark/hark/features/packet"
+
+// The counters of a link.
+const (
+	linkEvents = iota
+	linkAttempts
+	linkRetries
+	linkAsked // transmissions that were due an answer
+	linkAnswered
+	linkRated
+	linkRateSum // Mb/s
+)
+
+var (
+	retryPrior    = prior{0.35, 10}
+	answeredPrior = prior{0, 5} // many sensors hear no acknowledgements
+)
+
+// link is one direction between two stations.
+type link struct {
+	entry
+	from, to  *station
+	sequences [8]numbering // by traffic class
+	last      uint16       // the sequence number of the last attempt
+	input     uint8
+}
+
+// countAttempt counts a frame that its receiver should acknowledge, and returns its link.
+func (t *Tracker) countAttempt(c *channel, sender *station, f *packet.Frame, previous *exchange) *link {
+	if !f.Has(packet.WantsAck) && f.Kind != packet.BlockAckRequest {
+		return nil
+	}
+	l := t.link(c, sender, f)
+	if l == nil {
+		return nil
+	}
+	if !l.active {
+		l.active, c.activeLinks = true, append(c.activeLinks, l)
+	}
+	l.open[linkEvents]++
+	l.open[linkAttempts]++
+	// A request for a block acknowledgement follows a lost one. 802.15.4 has no retry bit, but repeats the number.
+	repeated := f.Has(packet.WPAN) && l.frames > 0 && f.Sequence == l.last && f.Input == l.input
+	if f.Has(packet.Retry) || f.Kind == packet.BlockAckRequest || repeated {
+		l.open[linkRetries]++
+	}
+	if previous.link != l || !f.Has(packet.Aggregated) {
+		l.open[linkAsked]++
+	}
+	if f.Kind == packet.Data && f.Rate >= 1 {
+		l.open[linkRated]++
+		l.open[linkRateSum] += int32(f.Rate)
+	}
+	l.heard, l.last, l.input, l.frames = f.Time, f.Sequence, f.Input, l.frames+1
+	c.previous.link = l
+	return l
+}
+
+func (t *Tracker) link(c *channel, sender *station, f *packet.Frame) *link {
+	if l := sender.link; l != nil && l.to.address == f.Receiver {
+		return l
+	}
+	key := [2]packet.MAC{f.Transmitter, f.Receiver}
+	l := c.links[key]
+	if l == nil {
+		if t.links == MaxLinks {
+			t.Evicted++
+			t.crowded = true
+			return nil
+		}
+		to := c.stations[f.Receiver]
+		if to == nil {
+			if to = t.admit(c, f.Receiver, f.Time); to == nil {
+				return nil
+			}
+			to.network = f.Network
+		}
+		l = &link{from: sender, to: to}
+		c.links[key] = l
+		t.links++
+	}
+	sender.link = l
+	return l
+}
+
+// delivered estimates how many of a link's attempts in the span got through: from the
+// acknowledgements where the sensor hears them, and otherwise from the retries that did not follow.
+func (l *link) delivered() float32 {
+	attempts := float32(l.span[linkAttempts])
+	if l.span[linkAsked] > 0 && l.baseline(linkAnswered, linkAsked, answeredPrior) >= 0.7 {
+		return min(l.now(linkAnswered, linkAsked), 1) * attempts
+	}
+	return attempts - float32(l.span[linkRetries])
+}
+
+// numbering follows one counter of sequence numbers.
+type numbering struct {
+	last    uint16
+	started bool
+}
+
+// follow returns how many numbers the frame skips, or -1.
+func (n *numbering) follow(f *packet.Frame) int {
+	const plausible = 64 // a longer jump is another counter, or a restart
+	if !f.Has(packet.Sequenced) || f.Has(packet.WPAN) && f.Kind != packet.Data && f.Kind != packet.Command {
+		return -1
+	}
+	mask := uint16(0xfff)
+	if f.Has(packet.WPAN) {
+		mask = 0xff
+	}
+	step, started := (f.Sequence-n.last)&mask, n.started
+	if started && (step == 0 || f.Has(packet.Retry) && step > mask-plausible) {
+		return 0
+	}
+	n.last, n.started = f.Sequence, true
+	if !started || step > plausible {
+		return -1
+	}
+	return int(step) - 1
+}

@@ -1,0 +1,189 @@
+package radio
+
+import (
+	"time"
+
+	"github.com/hark/hark/capture"
+	"github.com/hark/hark/features/packet"
+)
+
+// The counters of a station. Beacons count from the second of a run, when the gap before each is known.
+const (
+	stationFrames = iota
+	stationSignals
+	stationSignalSum
+	stationBeacons
+	stationDue
+	stationLate
+	stationDelaySum // µs
+	stationUnsent   // beacons that were due and took no sequence number
+)
+
+var (
+	heardPrior = prior{0.6, 5}
+	latePrior  = prior{0.15, 5}
+	delayPrior = prior{2500, 5}
+)
+
+const (
+	// lateAfter, in µs, is about the longest frame that may be in a beacon's way.
+	lateAfter = 5000
+	// longestLoss is the longest run of missing beacons that counts as loss. After more, the access point was away.
+	longestLoss = 1500 * time.Millisecond
+)
+
+type station struct {
+	entry
+	address, network packet.MAC
+	ssid             packet.SSID
+	link             *link // the last that it sent on
+	sequence         numbering
+	beacon           beacon
+}
+
+// beacon is an access point's last beacon, and the rhythm that led to it.
+type beacon struct {
+	heard       capture.Time
+	clock       uint64
+	sensorClock uint32
+	interval    int64 // µs
+	delay, slip int64 // µs behind its time, and more so than the one before
+	steady      int   // beacons in a row that slipped alike
+	sequence    uint16
+	numbered    int  // beacons in a row whose sequence numbers kept up with the count
+	overheard   bool // it is sent on a neighbouring channel
+	// blocked is the last long stretch in which the access point, though running, sent no beacon.
+	blocked struct{ from, to capture.Time }
+}
+
+func (s *station) hear(c *channel, f *packet.Frame) {
+	if !s.active {
+		s.active, c.activeStations = true, append(c.activeStations, s)
+	}
+	s.heard, s.frames = f.Time, s.frames+1
+	s.open[stationFrames]++
+	// Power varies with the rate and the beam, so an access point is measured by its beacons alone.
+	if f.Signal != 0 && (s.beacon.heard == 0 || f.Kind == packet.Beacon) {
+		s.open[stationSignals]++
+		s.open[stationSignalSum] += int32(f.Signal)
+	}
+	if f.Network != 0 && (s.network == 0 || f.Kind == packet.Data || f.Kind == packet.Beacon) {
+		s.network = f.Network
+	}
+}
+
+func (s *station) name(f *packet.Frame) {
+	if !f.SSID.Empty() {
+		s.ssid = f.SSID
+	}
+}
+
+// hearBeacon counts the beacons that were due since the last by the access point's own clock, which a
+// host's buffering or a step in its time cannot disturb.
+func (s *station) hearBeacon(c *channel, f *packet.Frame) {
+	if f.Has(packet.WPAN) { // sent on request in nearly all networks
+		return
+	}
+	s.name(f)
+	b := &s.beacon
+	elapsed, waited := int64(f.Clock-b.clock), f.Time.Sub(b.heard).Microseconds()
+	if elapsed == 0 && waited < b.interval/2 { // a second sensor's copy
+		return
+	}
+	interval := int64(f.Interval) * 1024
+	unbroken := b.heard >= c.since && b.heard != 0 && interval == b.interval && interval > 0
+	if unbroken && elapsed > 0 && abs(elapsed-waited) < 250_000+waited/10 {
+		s.countBeacon(f, elapsed, waited)
+	} else {
+		b.delay, b.steady = 0, 0
+	}
+	b.heard, b.clock, b.sensorClock, b.sequence, b.interval = f.Time, f.Clock, f.SensorClock, f.Sequence, interval
+	b.overheard = f.HomeMHz != 0 && f.MHz != 0 && f.HomeMHz != f.MHz
+}
+
+func (s *station) countBeacon(f *packet.Frame, elapsed, waited int64) {
+	b := &s.beacon
+	due := max((elapsed+b.delay*b.stampsLate(elapsed)+b.interval/2)/b.interval, 1)
+	numbers := int64((f.Sequence - b.sequence) & 0xfff)
+	unsent := int64(0)
+	if b.numbered >= 10 && numbers > 0 && due < 2048 {
+		unsent = max(due-numbers, 0)
+	}
+	switch {
+	case numbers >= due:
+		b.numbered++
+	case due == 1:
+		b.numbered = 0
+	}
+	if elapsed > longestLoss.Microseconds()+b.interval {
+		if b.delay, b.steady = 0, 0; unsent < due*3/4 {
+			return
+		}
+		b.blocked.from, b.blocked.to = b.heard, f.Time
+	} else {
+		b.follow(elapsed - due*b.interval + b.lag(f, elapsed, waited))
+	}
+	s.open[stationBeacons]++
+	s.open[stationDue] += int32(due)
+	s.open[stationUnsent] += int32(unsent)
+	s.open[stationDelaySum] += int32(min(b.delay, 100_000))
+	if b.delay > lateAfter {
+		s.open[stationLate]++
+	}
+}
+
+// stampsLate is 1 if the clock shows the beacons' delay, and 0 if it keeps the interval exactly.
+func (b *beacon) stampsLate(elapsed int64) int64 {
+	if elapsed%b.interval == 0 {
+		return 0
+	}
+	return 1
+}
+
+// lag is the delay that a beacon's timestamp hides, as it does where a beacon is stamped when it is queued. It is
+// believed only if the radio's clock and the host's agree on it.
+func (b *beacon) lag(f *packet.Frame, elapsed, waited int64) int64 {
+	bySensor, byHost := int64(f.SensorClock-b.sensorClock)-elapsed, waited-elapsed
+	if f.SensorClock == 0 || abs(bySensor-byHost) > 100 {
+		return 0
+	}
+	return bySensor
+}
+
+// follow adds up the slips from one beacon to the next. A beacon is never early, so the least delay is none, and a
+// run of beacons that slip alike is a shifted or slow timer and no contention.
+func (b *beacon) follow(slip int64) {
+	const jitter, run = 150, 4 // µs, beacons
+	if b.steady++; abs(slip-b.slip) > jitter || slip < -jitter {
+		b.steady = 0
+	}
+	b.slip, b.delay = slip, max(b.delay+slip, 0)%b.interval
+	if b.steady >= run {
+		b.delay = 0
+	}
+}
+
+func abs(n int64) int64 { return max(n, -n) }
+
+// dependable reports whether the sensor hears so many of a station's beacons that their absence means something.
+func (s *station) dependable() bool {
+	return s.usual[stationBeacons] > 0.5 && !s.beacon.overheard && s.baseline(stationBeacons, stationDue, heardPrior) >= 0.8
+}
+
+// overdue is how many beacons of the span have failed to come since the last.
+func (s *station) overdue(now capture.Time) float32 {
+	if s.beacon.interval == 0 {
+		return 0
+	}
+	return float32(max(min(now.Sub(s.beacon.heard), Span).Microseconds()/s.beacon.interval-1, 0))
+}
+
+// fade is how far the signal has fallen, in dB. A mean of few readings is drawn towards no change.
+func (s *station) fade() float32 {
+	readings := float32(s.span[stationSignals])
+	if readings == 0 || s.usual[stationSignals] < 2 {
+		return 0
+	}
+	usual := s.usual[stationSignalSum] / s.usual[stationSignals]
+	return (usual - s.now(stationSignalSum, stationSignals)) * readings / (readings + 1)
+}
