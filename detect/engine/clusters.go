@@ -1,17 +1,55 @@
 package engine
 
 import (
+	"github.com/hark/hark/capture"
 	"github.com/hark/hark/detect"
+	"github.com/hark/hark/detect/cluster"
 	"github.com/hark/hark/detect/timeline"
 )
 
 // ClustersConfig sets up the clusters path.
-type ClustersConfig struct{}
+type ClustersConfig = cluster.Options
 
-type clustersPath struct{}
+// clustersPath clusters the signals of frames and traces, and groups the nodes that the other paths know.
+type clustersPath struct {
+	detector *cluster.Detector
+	grouper  cluster.Grouper
+	tracker  *detect.Tracker
+	open     []detect.Incident
+	now      capture.Time
+}
 
-func newClustersPath(_ *Config) (*clustersPath, error) { return &clustersPath{}, nil }
+func newClustersPath(config *Config) (*clustersPath, error) {
+	return &clustersPath{detector: cluster.New(config.Clusters)}, nil
+}
 
-func (*clustersPath) observe(*Run)                 {}
-func (*clustersPath) judge(detect.Window, *report) {}
-func (*clustersPath) fill(*timeline.Frame)         {}
+func (p *clustersPath) observe(run *Run) {
+	p.detector.ObserveFrames(run.Frames)
+	for i := range run.Records {
+		if record := &run.Records[i]; record.Kind == capture.KindReading {
+			p.detector.ObserveReading(record, run.First+uint64(i))
+		}
+	}
+}
+
+func (p *clustersPath) judge(window detect.Window, report *report) {
+	p.tracker, p.now = report.tracker, window.End
+	for i := range report.verdicts {
+		if verdict := &report.verdicts[i]; verdict.Detector == detect.Jamming {
+			p.detector.Suspect(window, verdict)
+		}
+	}
+	report.verdicts = append(report.verdicts, p.detector.Judge(window)...)
+	report.statuses = append(report.statuses, p.detector.Status())
+	if p.detector.Evicted > 0 {
+		report.warnings = append(report.warnings, "there are more channels or nodes than the clustering keeps; the longest unheard were dropped")
+	}
+}
+
+func (p *clustersPath) fill(frame *timeline.Frame) {
+	p.open = p.tracker.Open(p.open[:0])
+	clusters := timeline.Clusters{Channels: p.detector.Scatters(p.now), Families: p.grouper.Group(p.detector, frame, p.open, p.now)}
+	if len(clusters.Channels)+len(clusters.Families) > 0 {
+		frame.Clusters = &clusters
+	}
+}

@@ -1,0 +1,93 @@
+package trace
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/hark/hark/capture"
+	"github.com/hark/hark/capture/delimited"
+)
+
+// timekeeper is what the reader knows of the trace's times.
+type timekeeper struct {
+	rate  float64
+	dates delimited.Times
+	// lead is what has been added to a trace that starts before zero.
+	lead     capture.Time
+	previous capture.Time
+	// back and forth count the steps among the first rows.
+	back, forth int
+}
+
+// time returns when a row was measured.
+func (r *Reader) time(fields [][]byte) (capture.Time, error) {
+	if !r.columns[clock].present() {
+		if !(r.clock.rate > 0) {
+			return 0, errors.New("the trace has no time column; say how many readings it has a second, as in --rate 1000")
+		}
+		return r.inRange(float64(r.rows+r.skipped) / r.clock.rate * 1e9)
+	}
+	at, err := r.stamp(fields)
+	if err != nil {
+		return 0, err
+	}
+	if r.rows == 0 {
+		r.clock.lead, r.clock.previous = max(-at, 0), at
+	}
+	const judged = 8
+	if c := &r.clock; c.forth == 0 {
+		if at > c.previous {
+			c.forth++
+		} else if at < c.previous {
+			c.back++
+		}
+		if c.previous = at; c.back == judged {
+			return 0, fmt.Errorf("line %d: time runs backwards; sort the rows with the oldest first", r.table.Line())
+		}
+	}
+	return at + r.clock.lead, nil
+}
+
+func (r *Reader) stamp(fields [][]byte) (capture.Time, error) {
+	field, factor := fields[r.columns[clock].at], r.columns[clock].factor
+	count, kind := r.table.Parse(field)
+	switch {
+	case kind == delimited.Ambiguous:
+		return 0, r.fault(field, kind)
+	case kind == delimited.Absent || math.IsInf(count, 0):
+		return 0, unreadableError{fmt.Errorf("line %d has no time", r.table.Line())}
+	case kind == delimited.Number && factor != 0:
+		return r.inRange(count * factor)
+	case kind == delimited.Number:
+		return r.dateInRange(delimited.Epoch(count))
+	}
+	text := string(field)
+	if r.columns[date].present() && len(text) <= len("12:00:00.000000 PM") {
+		text = string(fields[r.columns[date].at]) + " " + text
+	}
+	moment, err := r.clock.dates.Parse(text)
+	switch {
+	case errors.Is(err, delimited.ErrDayOrMonth):
+		return 0, fmt.Errorf("line %d: %w", r.table.Line(), err)
+	case err != nil:
+		return 0, unreadableError{fmt.Errorf("line %d: %w", r.table.Line(), err)}
+	}
+	return r.dateInRange(moment)
+}
+
+// latest is a time in nanoseconds, in 2096, that can be added to its like without overflow.
+const latest = 4e18
+
+func (r *Reader) inRange(nanoseconds float64) (capture.Time, error) {
+	if math.Abs(nanoseconds) > latest {
+		return 0, unreadableError{fmt.Errorf("line %d: the time is out of range", r.table.Line())}
+	}
+	return capture.Time(math.Round(nanoseconds/1e3)) * 1e3, nil
+}
+
+func (r *Reader) dateInRange(moment time.Time) (capture.Time, error) {
+	_, err := r.inRange(float64(moment.Unix()) * 1e9)
+	return capture.At(moment), err
+}
