@@ -95,15 +95,3 @@ func checkProduct(dst, a, b Matrix, rows, depth int) {
 }
 
 func (m Matrix) short() bool { return len(m.Data) < m.Rows*m.Cols }
-
-// SqDists sets dst[j] to the squared Euclidean distance from q to column j of
-// points. Holding points as columns lets eight be measured at once, however few
-// their dimensions.
-func SqDists(dst, q []float32, points Matrix) {
-	sqDists(dst[:points.Cols], q[:points.Rows], points.Data[:points.Rows*points.Cols])
-}
-
-// AbsDists is SqDists for the city-block distance.
-func AbsDists(dst, q []float32, points Matrix) {
-	absDists(dst[:points.Cols], q[:points.Rows], points.Data[:points.Rows*points.Cols])
-}

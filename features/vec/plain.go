@@ -115,9 +115,118 @@ func absDistsPlain(dst, q, points []float32) {
 	clear(dst)
 	for i, v := range q {
 		for j, p := range points[i*len(dst):][:len(dst)] {
-			dst[j] += math.Float32frombits(math.Float32bits(p-v) &^ (1 << 31))
+			dst[j] += abs(p - v)
 		}
 	}
+}
+
+func powDistsPlain(dst, q, points []float32, power float32) {
+	clear(dst)
+	for i, v := range q {
+		for j, p := range points[i*len(dst):][:len(dst)] {
+			dst[j] += powOne(abs(p-v), power)
+		}
+	}
+}
+
+func abs(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ (1 << 31)) }
+
+// powOne writes x as 2^n · m with m within a factor √2 of 1, and sums the
+// series of ln m = 2·atanh((m-1)/(m+1)).
+func powOne(x, p float32) float32 {
+	const rootHalf = 0x3f3504f3 // the bits of √½
+	if x == 0 {
+		return 0
+	}
+	bits := int32(math.Float32bits(x))
+	n := (bits - rootHalf) >> 23
+	m := math.Float32frombits(uint32(bits - n<<23))
+	s := (m - 1) / (m + 1)
+	square := s * s
+	return expOne(p * (float32(n)*math.Ln2 + s*(2+square*(2.0/3+square*(2.0/5+square*(2.0/7))))))
+}
+
+// gap returns how far v lies outside lo..hi.
+func gap(v, lo, hi float32) float32 {
+	below, above := lo-v, v-hi
+	return ((below + abs(below)) + (above + abs(above))) / 2
+}
+
+func sqBoxPlain(q, lo, hi []float32) (total float32) {
+	for i, v := range q {
+		d := gap(v, lo[i], hi[i])
+		total += d * d
+	}
+	return total
+}
+
+func absBoxPlain(q, lo, hi []float32) (total float32) {
+	for i, v := range q {
+		total += gap(v, lo[i], hi[i])
+	}
+	return total
+}
+
+func powBoxPlain(q, lo, hi []float32, p float32) (total float32) {
+	for i, v := range q {
+		total += powOne(gap(v, lo[i], hi[i]), p)
+	}
+	return total
+}
+
+func minElemsPlain(dst, a, b []float32) {
+	for i := range dst {
+		dst[i] = min(a[i], b[i])
+	}
+}
+
+func maxElemsPlain(dst, a, b []float32) {
+	for i := range dst {
+		dst[i] = max(a[i], b[i])
+	}
+}
+
+func gatePlain(dst, x, a, b []float32) {
+	for i := range dst {
+		var mask uint32 // a mask, since a branch here is mispredicted half the time
+		if a[i] > b[i] {
+			mask = math.MaxUint32
+		}
+		dst[i] = math.Float32frombits(math.Float32bits(x[i]) & mask)
+	}
+}
+
+func swishPlain(x, slope []float32) {
+	for i, v := range x {
+		sigmoid := 1 / (1 + expOne(min(-v, swishLimit)))
+		x[i] = v * sigmoid
+		slope[i] = sigmoid + x[i]*(1-sigmoid)
+	}
+}
+
+// These floors keep products of activations and gradients, and moments that
+// decay for ever, from becoming subnormal, which is many times slower.
+const (
+	swishLimit = 20
+	adamFloor  = 1e-15
+)
+
+func adamPlain(weights, gradient, mean, square []float32, beta1, beta2, rate float32) {
+	for i := range weights {
+		g := gradient[i] + adamFloor
+		mean[i] = g + beta1*(mean[i]-g)
+		square[i] = g*g + beta2*(square[i]-g*g)
+		weights[i] -= rate * mean[i] / (float32(math.Sqrt(float64(square[i]))) + AdamEpsilon)
+	}
+}
+
+func firstBelowPlain(x []float32, limit float32) int {
+	for i, v := range x {
+		if v < limit {
+			return i
+		}
+	}
+	return len(x)
 }
 
 // gemmPlain adds a·b to c, where c is m×n, b is k×n and element (i, p) of a

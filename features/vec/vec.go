@@ -7,6 +7,8 @@
 // another is shorter.
 package vec
 
+//go:generate go run ./gen -out avx2_amd64.s -stubs avx2_amd64.go -pkg vec
+
 import "math"
 
 // Dot returns the sum of a[i]*b[i].
@@ -35,6 +37,32 @@ func Exp(dst []float32, alpha float32, x []float32) { exp(dst, x[:len(dst)], alp
 // ExpLimit bounds the exponent in Exp. Results stay far enough from the
 // subnormal range, where processors slow down, to be multiplied safely.
 const ExpLimit = 60
+
+// Min sets dst[i] to the smaller of a[i] and b[i]. dst may be a or b.
+func Min(dst, a, b []float32) { minElems(dst, a[:len(dst)], b[:len(dst)]) }
+
+// Max sets dst[i] to the larger of a[i] and b[i]. dst may be a or b.
+func Max(dst, a, b []float32) { maxElems(dst, a[:len(dst)], b[:len(dst)]) }
+
+// Gate sets dst[i] to x[i] where a[i] > b[i], and to zero elsewhere.
+func Gate(dst, x, a, b []float32) { gate(dst, x[:len(dst)], a[:len(dst)], b[:len(dst)]) }
+
+// Swish replaces x[i] by x[i]/(1+e^-x[i]) and sets slope[i] to the derivative there.
+func Swish(x, slope []float32) { swish(x, slope[:len(x)]) }
+
+// Adam takes one step of Kingma and Ba's optimiser: it decays the running mean
+// and mean square of the gradient by beta1 and beta2, and moves each weight by
+// -rate*mean/(sqrt(square)+AdamEpsilon).
+func Adam(weights, gradient, mean, square []float32, beta1, beta2, rate float32) {
+	n := len(weights)
+	adam(weights, gradient[:n], mean[:n], square[:n], beta1, beta2, rate)
+}
+
+// AdamEpsilon keeps Adam from dividing by zero.
+const AdamEpsilon = 1e-8
+
+// FirstBelow returns the index of the first element below limit, or len(x).
+func FirstBelow(x []float32, limit float32) int { return min(firstBelow(x, limit), len(x)) }
 
 // Fill sets every element of dst to v.
 func Fill(dst []float32, v float32) {
