@@ -26,6 +26,9 @@ func NewEncoder(tag string, c Classifier) *Encoder {
 	return e
 }
 
+// Grow makes room for n more values.
+func (e *Encoder) Grow(n int) { e.b = slices.Grow(e.b, 4*n) }
+
 // Int appends a count or an index.
 func (e *Encoder) Int(v int) { e.b = binary.LittleEndian.AppendUint32(e.b, uint32(v)) }
 
@@ -34,7 +37,7 @@ func (e *Encoder) Float(v float32) { e.Int(int(math.Float32bits(v))) }
 
 // Ints appends values, without their number.
 func (e *Encoder) Ints(values []int32) {
-	e.b = slices.Grow(e.b, 4*len(values))
+	e.Grow(len(values))
 	for _, v := range values {
 		e.Int(int(v))
 	}
@@ -42,7 +45,7 @@ func (e *Encoder) Ints(values []int32) {
 
 // Floats appends values, without their number.
 func (e *Encoder) Floats(values []float32) {
-	e.b = slices.Grow(e.b, 4*len(values))
+	e.Grow(len(values))
 	for _, v := range values {
 		e.Float(v)
 	}

@@ -1,0 +1,203 @@
+package bayes
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/hark/hark/detect/ml"
+	"github.com/hark/hark/features/vec"
+)
+
+const (
+	maxBins    = 256
+	maxEntries = 1 << 24 // in all the columns' tables; wide tables of many classes get fewer bins
+	sampleRows = 1 << 13 // rows that place the bins
+	// stray is the share of each density that is spread evenly, so that no one
+	// column can rule a class out.
+	stray = 1e-4
+)
+
+// widths are the bandwidths tried, in bins.
+var widths = [...]float64{0.25, 0.5, 1, 2, 4, 8, 16, 32}
+
+// kernels holds a binned Gaussian kernel density for each column. Bins follow
+// the column's quantiles, which makes the kernel narrow where rows are dense,
+// as at a port number, and wide in the tails. The classes share the bins, so
+// the widths of the bins cancel out of the scores.
+type kernels []column
+
+type column struct {
+	edges []float32  // the upper edge of every bin but the last, rising
+	logs  vec.Matrix // the log probability of each bin (row) in each class
+}
+
+func fitKernels(ctx context.Context, d ml.Dataset, bandwidth float64) (kernels, error) {
+	byClass := d.ByClass()
+	// Every class has the same say in where the bins fall.
+	var sample []int32
+	for _, rows := range byClass {
+		n := min(len(rows), sampleRows/d.Classes)
+		for i := range n {
+			sample = append(sample, rows[i*len(rows)/n])
+		}
+	}
+	bins := max(8, min(maxBins, maxEntries/(d.X.Cols*d.Classes)))
+	k, counts, totals := make(kernels, d.X.Cols), d.Counts(), d.ClassWeights()
+	err := ml.Each(ctx, len(k), 1, nil, func(c, _ int) {
+		values := make([]float32, len(sample))
+		for i, r := range sample {
+			values[i] = d.X.Row(int(r))[c]
+		}
+		col := column{edges: quantileEdges(values, bins)}
+		histograms := col.histograms(d, c)
+		smoother := newSmoother(histograms.Cols, bandwidth)
+		for class, n := range counts {
+			if n > 0 {
+				vec.Scale(histograms.Row(class), float32(float64(n)/totals[class]))
+				smoother.logDensity(histograms.Row(class), float32(n))
+			}
+		}
+		col.logs = histograms.Transposed()
+		k[c] = col
+	})
+	return k, err
+}
+
+// quantileEdges cuts values into at most so many bins of about equal count.
+// A value that is common enough gets a bin to itself.
+func quantileEdges(values []float32, bins int) []float32 {
+	slices.Sort(values)
+	var edges []float32
+	share, inBin := 2*len(values)/bins+1, 0
+	for start := 0; start < len(values); {
+		end := start + 1
+		for end < len(values) && values[end] == values[start] {
+			end++
+		}
+		if inBin > 0 && inBin+end-start > share {
+			edges, inBin = append(edges, values[start-1]/2+values[start]/2), 0
+		}
+		inBin += end - start
+		start = end
+	}
+	return edges
+}
+
+// bin returns the number of edges below v.
+func (col column) bin(v float32) int {
+	lo := 0
+	for n := len(col.edges); n > 0; n /= 2 {
+		step := 0 // compiles without a branch, which could not be predicted
+		if col.edges[lo+n/2] < v {
+			step = 1
+		}
+		lo += step * (n - n/2)
+	}
+	return lo
+}
+
+// histograms returns the weight in each bin of column c, a row for each class.
+func (col column) histograms(d ml.Dataset, c int) vec.Matrix {
+	h := vec.NewMatrix(d.Classes, len(col.edges)+1)
+	for i, y := range d.Y {
+		h.Data[int(y)*h.Cols+col.bin(d.X.Data[i*d.X.Cols+c])] += d.Weight(i)
+	}
+	return h
+}
+
+// smoother turns the histograms of one column into densities.
+type smoother struct {
+	trials, finals [len(widths)]bell
+	smoothed       []float32
+}
+
+func newSmoother(bins int, bandwidth float64) *smoother {
+	s := &smoother{smoothed: make([]float32, bins)}
+	for i, width := range widths {
+		s.trials[i], s.finals[i] = newBell(bins, width), newBell(bins, width*bandwidth)
+	}
+	return s
+}
+
+// logDensity replaces a histogram of n rows by its log density, under the
+// bandwidth that gives the rows the highest leave-one-out likelihood.
+func (s *smoother) logDensity(histogram []float32, n float32) {
+	floor := (stray*n + 1) / float32(len(histogram))
+	best, bestLikelihood := 0, math.Inf(-1)
+	for i, trial := range s.trials {
+		trial.smooth(s.smoothed, histogram)
+		likelihood := 0.0
+		for bin, count := range histogram {
+			if count > 0 {
+				others := max(s.smoothed[bin]-min(count, 1)*trial.scales[bin], 0)
+				likelihood += float64(count) * math.Log(float64(others+floor))
+			}
+		}
+		if likelihood > bestLikelihood {
+			best, bestLikelihood = i, likelihood
+		}
+	}
+	s.finals[best].smooth(s.smoothed, histogram)
+	for bin, v := range s.smoothed {
+		histogram[bin] = float32(math.Log(float64((v + floor) / (n + stray*n + 1))))
+	}
+}
+
+// bell is a Gaussian kernel over a column's bins.
+type bell struct {
+	curve  []float32 // its height from -(bins-1) to bins-1; 1 in the middle
+	scales []float32 // what makes it sum to 1 when it is centred on each bin
+}
+
+func newBell(bins int, width float64) bell {
+	b := bell{curve: make([]float32, 2*bins-1), scales: make([]float32, bins)}
+	for i := range b.curve {
+		b.curve[i] = float32((i - bins + 1) * (i - bins + 1))
+	}
+	vec.Exp(b.curve, float32(-1/(2*width*width)), b.curve)
+	for bin := range bins {
+		b.scales[bin] = 1 / vec.Sum(b.around(bin))
+	}
+	return b
+}
+
+func (b bell) around(bin int) []float32 { return b.curve[len(b.scales)-1-bin:][:len(b.scales)] }
+
+func (b bell) smooth(dst, histogram []float32) {
+	clear(dst)
+	for bin, count := range histogram {
+		if count > 0 {
+			vec.Axpy(dst, count*b.scales[bin], b.around(bin))
+		}
+	}
+}
+
+func (k kernels) addLog(dst, row []float32) {
+	for c, v := range row {
+		for class, log := range k[c].logs.Row(k[c].bin(v)) {
+			dst[class] += log
+		}
+	}
+}
+
+func (k kernels) store(e *ml.Encoder) {
+	e.Int(storedKernels)
+	for _, col := range k {
+		e.Int(len(col.edges))
+		e.Floats(col.edges)
+		e.Floats(col.logs.Data)
+	}
+}
+
+func loadKernels(d *ml.Decoder) kernels {
+	var k kernels
+	for range d.Columns {
+		edges := d.Floats(d.Int(0, maxBins))
+		if !d.Require(slices.IsSorted(edges), "its bins are out of order") {
+			break
+		}
+		k = append(k, column{edges: edges, logs: d.Matrix(len(edges)+1, d.Classes)})
+	}
+	return k
+}

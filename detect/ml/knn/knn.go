@@ -1,0 +1,106 @@
+// Package knn is the exact k-nearest-neighbour classifier under a Minkowski distance.
+package knn
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/hark/hark/detect/ml"
+	"github.com/hark/hark/detect/ml/nearest"
+	"github.com/hark/hark/features/vec"
+)
+
+// Defaults, and the range of the exponent.
+const (
+	DefaultK   = 5
+	DefaultP   = 2
+	MinP, MaxP = 0.25, 8
+)
+
+const tag = "knn/1"
+
+// Options are the settings of Fit. Zero means the default.
+type Options struct {
+	K int     // neighbours that vote, up to nearest.MaxK
+	P float64 // the Minkowski exponent: 1 is city-block, 2 Euclidean
+}
+
+// Model is a fitted classifier.
+type Model struct {
+	voters nearest.Voters
+	k      int
+	p      float32
+	tree   func() *nearest.Tree // built on first use, since a model that is only saved needs none
+}
+
+// Fit returns a model that shares the storage of d.
+func Fit(ctx context.Context, d ml.Dataset, o Options) (*Model, error) {
+	k, p := cmp.Or(o.K, DefaultK), cmp.Or(o.P, DefaultP)
+	if err := cmp.Or(ctx.Err(), d.Check(), nearest.CheckK(k)); err != nil {
+		return nil, err
+	}
+	if !(p >= MinP && p <= MaxP) {
+		return nil, fmt.Errorf("the Minkowski exponent is %g: it must be from %g to %d", p, MinP, MaxP)
+	}
+	return newModel(nearest.NewVoters(d), k, float32(p)), nil
+}
+
+func newModel(v nearest.Voters, k int, p float32) *Model {
+	return &Model{voters: v, k: k, p: p, tree: sync.OnceValue(func() *nearest.Tree {
+		return nearest.Build(v.X, ml.Indices(v.X.Rows))
+	})}
+}
+
+// WithK returns a model that shares m's index and has k voters, held to 1..nearest.MaxK.
+func (m *Model) WithK(k int) *Model {
+	other := *m
+	other.k = max(1, min(k, nearest.MaxK))
+	return &other
+}
+
+// Shape implements ml.Classifier.
+func (m *Model) Shape() (columns, classes int) { return m.voters.Shape() }
+
+// ScoreRows implements ml.Classifier.
+func (m *Model) ScoreRows(dst, x vec.Matrix) {
+	var s nearest.Search
+	for i := range x.Rows {
+		m.voters.Vote(dst.Row(i), m.search(&s, x.Row(i)), m.p)
+	}
+}
+
+// Neighbours appends the rows that vote on row to dst, nearest first.
+func (m *Model) Neighbours(dst []nearest.Neighbour, row []float32) []nearest.Neighbour {
+	var s nearest.Search
+	for _, n := range m.search(&s, row) {
+		dst = append(dst, nearest.Neighbour{Row: n.Row, Class: m.voters.Y[n.Row], Distance: nearest.Root(n.Distance, m.p)})
+	}
+	return dst
+}
+
+func (m *Model) search(s *nearest.Search, row []float32) []nearest.Neighbour {
+	s.Start(row[:m.voters.X.Cols], m.k, m.p)
+	s.Visit(m.tree())
+	return s.Found()
+}
+
+// Encode implements ml.Classifier.
+func (m *Model) Encode() []byte {
+	e := ml.NewEncoder(tag, m)
+	e.Int(m.k)
+	e.Float(m.p)
+	m.voters.Store(e)
+	return e.Bytes()
+}
+
+// Decode reads what Encode wrote.
+func Decode(b []byte) (*Model, error) {
+	d := ml.NewDecoder(tag, b)
+	k, p, voters := d.Int(1, nearest.MaxK), d.Float(MinP, MaxP), nearest.LoadVoters(d)
+	if err := d.Err(); err != nil {
+		return nil, err
+	}
+	return newModel(voters, k, p), nil
+}

@@ -1,0 +1,115 @@
+package nearest
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/hark/hark/features/vec"
+)
+
+// MaxK is the most neighbours that a Search keeps.
+const MaxK = 64
+
+// CheckK reports a number of neighbours that is out of range.
+func CheckK(k int) error {
+	if k < 1 || k > MaxK {
+		return fmt.Errorf("k is %d: it must be from 1 to %d", k, MaxK)
+	}
+	return nil
+}
+
+// Neighbour is a row near a query.
+type Neighbour struct {
+	Row      int32 // its number among the training rows
+	Class    int32 // set by the classifiers, not by Search
+	Distance float32
+}
+
+// Search gathers the nearest rows to one query from any number of trees.
+// It allocates nothing and may live on the stack. Distances are sums of
+// |difference|^p, with no root taken.
+type Search struct {
+	query []float32
+	p     float32
+	k, n  int
+	limit float32 // a row must be nearer than this to be kept
+	found [MaxK]Neighbour
+	dists [leafRows]float32
+}
+
+// Start forgets what was found, and looks for the k rows nearest to query.
+func (s *Search) Start(query []float32, k int, p float32) {
+	s.query, s.p, s.k, s.n, s.limit = query, p, k, 0, float32(math.Inf(1))
+}
+
+// Within makes a started search ignore rows at the given distance or beyond.
+func (s *Search) Within(distance float32) { s.limit = distance }
+
+// Limit returns the distance that a row must beat to change the result.
+func (s *Search) Limit() float32 { return s.limit }
+
+// Found returns the rows found so far, nearest first, until the next Start.
+func (s *Search) Found() []Neighbour { return s.found[:s.n] }
+
+// Visit considers the rows of t.
+func (s *Search) Visit(t *Tree) {
+	if s.bound(t) < s.limit {
+		s.descend(t)
+	}
+}
+
+// bound is the distance to a node's box, raised by a rounding error so that
+// the copies of a row already kept are passed over.
+func (s *Search) bound(t *Tree) float32 {
+	lo, hi := t.corners()
+	return vec.BoxDist(s.query, lo, hi, s.p) * (1 + 1e-6)
+}
+
+func (s *Search) descend(t *Tree) {
+	if t.left == nil {
+		s.scan(t)
+		return
+	}
+	near, far := t.left, t.right
+	toNear, toFar := s.bound(near), s.bound(far)
+	if toFar < toNear {
+		near, far, toNear, toFar = far, near, toFar, toNear
+	}
+	if toNear < s.limit {
+		s.descend(near)
+	}
+	if toFar < s.limit {
+		s.descend(far)
+	}
+}
+
+func (s *Search) scan(leaf *Tree) {
+	dists := s.dists[:len(leaf.rows)]
+	vec.PowDists(dists, s.query, vec.View(len(s.query), len(dists), leaf.points), s.p)
+	for i := 0; ; i++ {
+		if i += vec.FirstBelow(dists[i:], s.limit); i == len(dists) {
+			return
+		}
+		s.keep(Neighbour{Row: leaf.rows[i], Distance: dists[i]})
+	}
+}
+
+func (s *Search) keep(found Neighbour) {
+	at := s.n
+	for at > 0 && s.found[at-1].Distance > found.Distance {
+		at--
+	}
+	for i := at - 1; i >= 0 && s.found[i].Distance == found.Distance; i-- {
+		if s.found[i].Row == found.Row {
+			return // already met in another tree
+		}
+	}
+	s.n = min(s.n+1, s.k)
+	for i := s.n - 1; i > at; i-- {
+		s.found[i] = s.found[i-1]
+	}
+	s.found[at] = found
+	if s.n == s.k {
+		s.limit = s.found[s.k-1].Distance
+	}
+}
