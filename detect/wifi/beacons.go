@@ -1,0 +1,152 @@
+package wifi
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hark/hark/capture"
+	"github.com/hark/hark/detect"
+	"github.com/hark/hark/features/packet"
+)
+
+// The thresholds of a beacon flood, in networks never heard before. A sensor that has just tuned in to a
+// crowded place finds dozens at once, but at all strengths, and then no more.
+const (
+	alikeNetworks  = 48  // of the last 64 within ten seconds, at one strength: one radio serves at most 16
+	steadyNetworks = 20  // a second, in four seconds of ten
+	anyNetworks    = 400 // in ten seconds
+	alikeWithin    = 5   // dB
+	// faintSignal, in dBm, is where the networks at the edge of a sensor's range bunch together.
+	faintSignal = -78
+)
+
+// maxNetworks bounds each of the directory's two generations.
+const maxNetworks = 4096
+
+// directory holds the networks heard lately. It forgets one that is silent for a whole generation.
+type directory struct {
+	young, old map[packet.MAC]*network
+	turned     capture.Time
+}
+
+type network struct {
+	first, counted capture.Time
+	ssid           packet.SSID
+}
+
+// find returns a beacon's network, and whether it is new.
+func (d *directory) find(f *packet.Frame) (*network, bool) {
+	const generation = 5 * time.Minute
+	if n := d.young[f.Transmitter]; n != nil {
+		return n, false
+	}
+	if d.young == nil || len(d.young) == maxNetworks || f.Time.Sub(d.turned) > generation {
+		d.old, d.young, d.turned = d.young, map[packet.MAC]*network{}, f.Time
+	}
+	n, known := d.old[f.Transmitter]
+	if !known {
+		n = &network{first: f.Time, ssid: f.SSID}
+	}
+	d.young[f.Transmitter] = n
+	return n, !known
+}
+
+func (d *directory) name(address packet.MAC) string {
+	for _, generation := range [...]map[packet.MAC]*network{d.young, d.old} {
+		if n := generation[address]; n != nil {
+			return n.ssid.String()
+		}
+	}
+	return ""
+}
+
+// crowd is the latest new networks of a channel.
+type crowd struct {
+	times   [64]capture.Time
+	signals [64]int8
+	next    int
+	// Of a flood: when it began, and its signal.
+	began  capture.Time
+	signal int8
+}
+
+// alike returns the median signal of the last ten seconds' newcomers, and how many lie close to it.
+func (c *crowd) alike(now capture.Time) (median int8, count int) {
+	signals := make([]int8, 0, len(c.signals))
+	for i, signal := range c.signals {
+		if signal != 0 && now.Sub(c.times[i]) < buckets*time.Second {
+			signals = append(signals, signal)
+		}
+	}
+	if len(signals) == 0 {
+		return 0, 0
+	}
+	slices.Sort(signals)
+	median = signals[len(signals)/2]
+	for _, signal := range signals {
+		if near(signal, median) {
+			count++
+		}
+	}
+	return median, count
+}
+
+func near(a, b int8) bool { return max(a, b)-min(a, b) <= alikeWithin }
+
+// observeBeacon counts a channel's new networks. While a flood lasts, besides counts once a second each network
+// that came with it, since some tools repeat one list.
+func (d *Detector) observeBeacon(f *packet.Frame) {
+	n, isNew := d.networks.find(f)
+	key := targetKey{kind: BeaconFlood, channel: f.Channel()}
+	if isNew {
+		t := d.touch(key, f, time.Second)
+		if t == nil {
+			return
+		}
+		if t.crowd == nil {
+			t.crowd = new(crowd)
+		}
+		c := t.crowd
+		c.times[c.next], c.signals[c.next], c.next = f.Time, f.Signal, (c.next+1)%len(c.times)
+		t.counted.add(f, 1)
+		return
+	}
+	if f.Time.Sub(d.crowded) > hold || f.Time.Sub(n.counted) < time.Second {
+		return
+	}
+	if t := d.targets[key]; t != nil && t.ongoing() && n.first >= t.crowd.began && near(f.Signal, t.crowd.signal) {
+		n.counted = f.Time
+		d.touch(key, f, time.Second).besides.add(f, 1)
+	}
+}
+
+func (d *Detector) judgeBeacons(t *target) finding {
+	now := t.last.Time
+	count, repeating := t.counted.total(now, buckets), t.besides.total(now, 2)
+	continues := t.ongoing() && repeating >= 2*steadyNetworks
+	if !continues && (count < alikeNetworks || t.counted.total(now, 2) < 5) {
+		return finding{}
+	}
+	signal, alike := t.crowd.alike(now)
+	oneRadio := alike >= alikeNetworks && signal > faintSignal
+	if !continues && !oneRadio && count < anyNetworks && t.counted.reaching(now, steadyNetworks) < 4 {
+		return finding{}
+	}
+	if !t.ongoing() {
+		t.crowd.began, t.crowd.signal = t.counted.onset(now).first, signal
+	}
+	d.crowded = now
+	count, seconds := t.counted.burst(now)
+	if count < alikeNetworks && continues {
+		return finding{strength: 1, reason: fmt.Sprintf("A crowd of networks that appeared together keeps beaconing on %s.", t.channel)}
+	}
+	reason := fmt.Sprintf("%d networks never heard before appeared on %s in %.2g s", count, t.channel, seconds)
+	if oneRadio {
+		reason += fmt.Sprintf(", nearly all at about %d dBm, as from one radio", signal)
+	}
+	return finding{
+		strength: 1.5 * float64(count) / alikeNetworks, reason: reason + ".", spoofed: uint64(count),
+		evidence: []detect.Evidence{{Feature: "new networks", Value: float64(count) / seconds, Unit: "a second"}},
+	}
+}

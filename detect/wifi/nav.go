@@ -1,0 +1,71 @@
+package wifi
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hark/hark/detect"
+	"github.com/hark/hark/features/packet"
+)
+
+const (
+	// longReservation, in µs, is more than a full frame needs at 1 Mb/s. Radios that share an antenna with
+	// Bluetooth reserve as much, but not most of the time.
+	longReservation = 14000
+	navBucket       = 200 * time.Millisecond
+	navHorizon      = buckets * navBucket
+	reservedShare   = 0.75 // of the horizon
+	// manyReservations in the horizon ask for more time than it has, even where they overlap.
+	manyReservations = 200
+)
+
+// observeReservation counts the µs for which long reservations hold a channel. besides counts their frames.
+func (d *Detector) observeReservation(f *packet.Frame) {
+	// A CF-End, the one control frame that goes to everybody, hands back the rest of a reservation.
+	released := f.Kind == packet.Other && f.Receiver == packet.Broadcast && !f.Has(packet.Sequenced)
+	d.reserved = slices.DeleteFunc(d.reserved, func(t *target) bool {
+		if released && t.channel == f.Channel() && t.reservedUntil > f.Time {
+			t.counted.add(f, -int(t.reservedUntil.Sub(f.Time).Microseconds()))
+			t.besides.add(f, -1)
+			t.reservedUntil = f.Time
+		}
+		return t.reservedUntil <= f.Time
+	})
+	if f.Duration < longReservation || f.Has(packet.Aggregated) {
+		return
+	}
+	t := d.touch(targetKey{kind: NAVAbuse, channel: f.Channel()}, f, navBucket)
+	if t == nil {
+		return
+	}
+	if t.reservedUntil <= f.Time {
+		t.reservedUntil, d.reserved = f.Time, append(d.reserved, t)
+	}
+	until := max(f.Time.Add(time.Duration(f.Duration)*time.Microsecond), t.reservedUntil)
+	t.counted.add(f, int(until.Sub(t.reservedUntil).Microseconds()))
+	t.besides.add(f, 1)
+	t.reservedUntil = until
+}
+
+func judgeReservations(t *target) finding {
+	f := &t.last
+	frames := t.besides.total(f.Time, buckets)
+	share := float64(t.counted.total(f.Time, buckets)) / float64(navHorizon.Microseconds())
+	strength := max(share/reservedShare, float64(frames)/manyReservations)
+	if strength < 1 {
+		return finding{}
+	}
+	reserved, seconds := t.counted.burst(f.Time)
+	share = min(float64(reserved)/1e6/seconds, 1)
+	return finding{
+		strength: 2 * strength, sources: []string{cmp.Or(f.Transmitter, f.Receiver).String()}, // a CTS names only whom it clears
+		reason: fmt.Sprintf("%d frames, each claiming about %.0f ms, kept %s reserved for %.0f%% of the time. No frame needs that long, and stations that obey cannot send.",
+			frames, float64(f.Duration)/1000, t.channel, 100*share),
+		evidence: []detect.Evidence{
+			{Feature: "time reserved", Value: 100 * share, Unit: "%"},
+			{Feature: "claim of one frame", Value: float64(f.Duration) / 1000, Unit: "ms"},
+		},
+	}
+}

@@ -1,0 +1,172 @@
+package wifi
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/hark/hark/capture"
+	"github.com/hark/hark/detect"
+	"github.com/hark/hark/features/packet"
+)
+
+// The thresholds, over ten seconds.
+const (
+	repeatedDismissals  = 45  // to stations that were already gone
+	broadcastDismissals = 30  // to everybody, in at least four of the seconds
+	anyDismissals       = 400 // more than an access point has stations
+	idleRequests        = 80  // of which under a quarter lead to traffic
+)
+
+// stationCache remembers what stations did last. A new address takes the place of an old one, so forged
+// addresses cost nothing.
+type stationCache [1024]stationNote
+
+type stationNote struct {
+	address                    packet.MAC
+	spoke, asked, wasDismissed capture.Time
+	askedOf                    packet.MAC
+	authenticating             bool
+	sequence, retries          uint16 // of the last management frame by or to it
+}
+
+func (c *stationCache) note(address packet.MAC) *stationNote {
+	note := &c[uint64(address)*0x9e3779b97f4a7c15>>54]
+	if note.address != address {
+		*note = stationNote{address: address}
+	}
+	return note
+}
+
+// retransmits reports whether a frame is the radio's own repeat of the last. No radio tries more than some dozen times.
+func (n *stationNote) retransmits(f *packet.Frame) bool {
+	if f.Has(packet.Retry) && f.Sequence == n.sequence {
+		n.retries = min(n.retries, 64) + 1
+		return n.retries < 64
+	}
+	n.sequence, n.retries = f.Sequence, 0
+	return false
+}
+
+func (d *Detector) observeTraffic(f *packet.Frame) {
+	note := d.stations.note(f.Transmitter)
+	note.spoke = f.Time
+	if note.asked != 0 && f.Kind == packet.Data {
+		if t := d.targets[targetKey{kind: AuthFlood, network: note.askedOf}]; t != nil {
+			t.besides.add(f, 1)
+		}
+		note.asked = 0
+	}
+}
+
+// observeDismissal counts, of a network's deauthentications and disassociations, those that dismiss somebody again.
+// besides counts the ones among them that go to everybody.
+func (d *Detector) observeDismissal(f *packet.Frame) {
+	const notAuthenticated, notAssociated = 6, 7 // reason codes
+	station := f.Receiver
+	switch {
+	case f.Receiver.Group():
+		station = ^f.Network // everybody on this network
+	case f.Receiver == f.Network:
+		station = f.Transmitter
+	}
+	note := d.stations.note(station)
+	if note.retransmits(f) {
+		return
+	}
+	// An access point owes this answer to each frame from a station that it does not know.
+	if (f.Code == notAuthenticated || f.Code == notAssociated) && station == f.Receiver && f.Time.Sub(note.spoke) < 100*time.Millisecond {
+		note.spoke = 0
+		return
+	}
+	t := d.touch(networkKey(DeauthFlood, f), f, time.Second)
+	if t == nil {
+		return
+	}
+	t.all.add(f, 1)
+	if note.wasDismissed != 0 && f.Time.Sub(note.wasDismissed) < buckets*time.Second {
+		t.counted.add(f, 1)
+		if f.Receiver.Group() {
+			t.besides.add(f, 1)
+		}
+	}
+	note.wasDismissed = f.Time
+}
+
+func (d *Detector) judgeDismissals(t *target) finding {
+	now := t.last.Time
+	repeated := t.counted.total(now, buckets)
+	strength := max(float64(repeated)/repeatedDismissals, float64(t.all.total(now, buckets))/anyDismissals)
+	if t.besides.reaching(now, 1) >= 4 {
+		strength = max(strength, float64(t.besides.total(now, buckets))/broadcastDismissals)
+	}
+	// One ordinary frame after a flood does not prolong it.
+	if strength < 1 || t.all.total(now, 2) < 3 {
+		return finding{}
+	}
+	count, seconds := t.all.burst(now)
+	whom := "Most went to stations that had already been dismissed"
+	switch {
+	case 2*repeated < count:
+		whom = "That is more than a network has stations"
+	case 2*t.besides.total(now, buckets) > repeated:
+		whom = "Most went to all stations at once"
+	}
+	return finding{
+		strength: strength,
+		reason: fmt.Sprintf("%d deauthentication or disassociation frames, not counting retries, hit %s in %.2g s. %s; the sender's address is easily forged.",
+			count, d.place(t), seconds, whom),
+		evidence: []detect.Evidence{
+			{Feature: "dismissals", Value: float64(count) / seconds, Unit: "frames/s"},
+			{Feature: "repeated dismissals in 10 s", Value: float64(repeated)},
+			{Feature: "reason code", Value: float64(t.last.Code)},
+		},
+	}
+}
+
+// observeRequest counts attempts to join a network, each once. besides counts those that went on to send data,
+// and all the addresses that had not asked before.
+func (d *Detector) observeRequest(f *packet.Frame) {
+	if f.Receiver != f.Network || f.Kind == packet.Authentication && f.Code > 1 {
+		return
+	}
+	note := d.stations.note(f.Transmitter)
+	if note.retransmits(f) {
+		return
+	}
+	continues, stranger := f.Kind == packet.AssociationRequest && note.authenticating, note.askedOf == 0
+	note.authenticating = f.Kind == packet.Authentication
+	// A station that has asked again can be dismissed again.
+	note.asked, note.askedOf, note.wasDismissed = f.Time, f.Network, 0
+	if continues {
+		return
+	}
+	if t := d.touch(networkKey(AuthFlood, f), f, time.Second); t != nil {
+		t.counted.add(f, 1)
+		if stranger {
+			t.all.add(f, 1)
+		}
+	}
+}
+
+func (d *Detector) judgeRequests(t *target) finding {
+	now := t.last.Time
+	requests, joined := t.counted.total(now, buckets), t.besides.total(now, buckets)
+	if requests < idleRequests || 4*joined >= requests || t.counted.total(now, 2) < 8 {
+		return finding{}
+	}
+	count, seconds := t.counted.burst(now)
+	found := finding{
+		strength: float64(requests) / idleRequests,
+		reason:   fmt.Sprintf("%d requests to join %s came in %.2g s, and %d of them led to any traffic.", count, d.place(t), seconds, joined),
+		evidence: []detect.Evidence{
+			{Feature: "requests to join", Value: float64(count) / seconds, Unit: "frames/s"},
+			{Feature: "requests that led to traffic", Value: 100 * float64(joined) / float64(requests), Unit: "%"},
+		},
+	}
+	if strangers := t.all.total(now, buckets); strangers > requests/2 {
+		found.spoofed = uint64(strangers)
+	} else {
+		found.sources = []string{t.last.Transmitter.String()}
+	}
+	return found
+}
