@@ -46,6 +46,16 @@ func roundStep(least float64) float64 {
 	return 10 * decade
 }
 
+// parts returns how many steps to label, of so many that fit: round ones if there are any, else halves or quarters.
+func (a Axis) parts(fit int) int {
+	for parts := min(fit, 6); parts > 1; parts-- {
+		if step := (a.Max - a.Min) / float64(parts); roundStep(step*0.999) < step*1.001 {
+			return parts
+		}
+	}
+	return max(min(fit, 4)&^1, 1)
+}
+
 // Plot is the inside of a chart, with two dots across and four down in each cell.
 type Plot struct {
 	Canvas
@@ -99,10 +109,7 @@ func (c Canvas) drawHorizontal(axis Axis) {
 		return
 	}
 	first, last := S(theme.Muted, axis.Label(axis.Min)), S(theme.Muted, axis.Label(axis.Max))
-	parts := 1
-	for parts < 4 && c.W >= 2*parts*(3*max(c.Measure(first), c.Measure(last))/2+6) {
-		parts *= 2
-	}
+	parts := axis.parts(c.W / (3*max(c.Measure(first), c.Measure(last))/2 + 6))
 	for i := 1; i < parts; i++ {
 		label := S(theme.Muted, axis.Label(axis.Min+(axis.Max-axis.Min)*float64(i)/float64(parts)))
 		c.Line(c.W*i/parts-c.Measure(label)/2, 0, label)

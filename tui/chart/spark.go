@@ -37,7 +37,7 @@ func Resample[T Number](values []T, n int) []float64 {
 
 // Spark returns one column for each value, on a scale from low to high.
 func Spark[T Number](values []T, low, high float64) string {
-	blocks := []rune("▁▂▃▄▅▆▇█")
+	blocks := []rune("▁▂▃▄▅▆▇") // without the full block, stacked lines stay apart
 	var out strings.Builder
 	for _, v := range values {
 		if !known(float64(v)) {

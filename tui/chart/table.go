@@ -10,7 +10,9 @@ import (
 type Column struct {
 	Title string
 	Right bool
-	// Flex, if set, lets the column shrink to this width, and gives it a share of any spare room.
+	// Width is the least width, which keeps a column of changing numbers from shifting the others.
+	Width int
+	// Flex, if set, lets the column shrink to this width.
 	Flex int
 	// Drop, if set, lets a narrow table leave the column out. The greatest goes first.
 	Drop int
@@ -22,7 +24,8 @@ type Table struct {
 	Rows    [][]Span
 }
 
-const columnGap = 2
+// The gaps between columns grow with spare room, but not so far that the eye loses the row.
+const leastGap, widestGap = 2, 6
 
 // Add appends a row.
 func (t *Table) Add(cells ...Span) { t.Rows = append(t.Rows, cells) }
@@ -40,7 +43,7 @@ func (c Canvas) Table(t Table, selected int) int {
 		heading[i] = S(theme.Muted, column.Title)
 	}
 	rows := append([][]Span{heading}, shown...)
-	widths := c.fitColumns(t.Columns, rows)
+	widths, gap := c.fitColumns(t.Columns, rows)
 	for y, row := range rows {
 		x := 0
 		for i, width := range widths[:min(len(row), len(widths))] {
@@ -52,7 +55,7 @@ func (c Canvas) Table(t Table, selected int) int {
 			} else {
 				slot.Line(0, 0, row[i])
 			}
-			x += width + columnGap
+			x += width + gap
 		}
 	}
 	if selected >= first && selected < first+len(shown) {
@@ -65,44 +68,45 @@ func (c Canvas) Table(t Table, selected int) int {
 	return len(rows)
 }
 
-// fitColumns returns each column's width, or 0 for one that is left out.
-func (c Canvas) fitColumns(columns []Column, rows [][]Span) []int {
-	widths := make([]int, len(columns))
+// fitColumns returns each column's width, or 0 for one that is left out, and the gap between columns.
+func (c Canvas) fitColumns(columns []Column, rows [][]Span) (widths []int, gap int) {
+	widths = make([]int, len(columns))
 	for _, row := range rows {
 		for i, cell := range row[:min(len(row), len(widths))] {
-			widths[i] = max(widths[i], c.Measure(cell))
+			widths[i] = max(widths[i], c.Measure(cell), columns[i].Width)
 		}
 	}
 	for {
-		spare, slack, drop := c.W+columnGap, 0, -1
-		var flexible []int
+		spare, slack, shown, drop := c.W+leastGap, 0, 0, -1
 		for i, column := range columns {
 			if widths[i] == 0 {
 				continue
 			}
-			spare -= widths[i] + columnGap
-			if column.Flex > 0 {
-				slack += max(widths[i]-column.Flex, 0)
-				flexible = append(flexible, i)
-			}
+			spare, slack, shown = spare-widths[i]-leastGap, slack+column.slack(widths[i]), shown+1
 			if column.Drop > 0 && (drop < 0 || column.Drop >= columns[drop].Drop) {
 				drop = i
 			}
+		}
+		if spare >= 0 {
+			return widths, min(leastGap+spare/max(shown-1, 1), widestGap)
 		}
 		if spare+slack < 0 && drop >= 0 {
 			widths[drop] = 0
 			continue
 		}
-		for n, i := range flexible {
-			change := spare / (len(flexible) - n)
-			if spare < 0 {
-				own := max(widths[i]-columns[i].Flex, 0)
-				change = -min(own, -spare*own/max(slack, 1))
-				slack -= own
-			}
-			widths[i] += change
-			spare -= change
+		for i, column := range columns {
+			own := column.slack(widths[i])
+			taken := min(own, -spare*own/max(slack, 1))
+			widths[i], spare, slack = widths[i]-taken, spare+taken, slack-own
 		}
-		return widths
+		return widths, leastGap
 	}
+}
+
+// slack is how much a column of that width can shrink.
+func (c Column) slack(width int) int {
+	if c.Flex == 0 {
+		return 0
+	}
+	return max(width-c.Flex, 0)
 }

@@ -17,7 +17,7 @@ func Explain(c chart.Canvas, incident *detect.Incident) [][]chart.Span {
 	lines := append([][]chart.Span{headline(incident), nil}, paragraph(c, incident.Reason)...)
 	lines = append(append(append(lines, nil), evidenceLines(c, incident.Evidence)...), nil)
 	fact := func(name, text string) {
-		const indent = 10
+		const indent = 11
 		for _, line := range c.Sub(indent, 0, c.W, 0).Fold(text) {
 			lines, name = append(lines, []chart.Span{muted(fmt.Sprintf("%-*s", indent, name)), plain(line)}), ""
 		}

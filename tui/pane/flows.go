@@ -134,7 +134,7 @@ func (p *Flows) DrawTile(c chart.Canvas, v *View) {
 		c, lists = halves[0], halves[1].Rows(1, 1)
 	case c.W >= 70 && c.H >= 11:
 		var rest chart.Canvas
-		c, rest = c.CutTop(max(c.H-max(c.H*2/5, 7), 5))
+		c, rest = c.CutTop(max(min(c.H*3/5, c.H-7), 5))
 		lists = rest.Columns(1, 1)
 	}
 	drawTraffic(c, v)
@@ -156,16 +156,17 @@ func drawTraffic(c chart.Canvas, v *View) {
 	if evicted := traffic(v).Evicted; evicted > 0 {
 		note += ", " + chart.Count(evicted) + " evicted"
 	}
-	drawMetrics(c.Box("Traffic", muted(note)), v, []metric{
+	alarms := v.alarms(func(incident *detect.Incident) bool { return incident.Detector == detect.DDoS })
+	drawMetrics(c.Box("Traffic", muted(note)), v, alarms,
 		rateMetric("packets", "/s", theme.Series(0), history(func(n *timeline.Net) float32 { return n.Packets })),
 		rateMetric("bits", "b/s", theme.Series(1), history(func(n *timeline.Net) float32 { return n.Bits })),
 		rateMetric("new flows", "/s", theme.Series(2), history(func(n *timeline.Net) float32 { return n.NewFlows })),
-	})
+	)
 }
 
 func (p *Flows) drawList(c chart.Canvas, v *View, list flowsList, active bool) {
 	var table chart.Table
-	var note chart.Span
+	votes := ""
 	selected := -1
 	if active {
 		selected = p.rows[list].Row(len(list.addresses(v)))
@@ -175,7 +176,7 @@ func (p *Flows) drawList(c chart.Canvas, v *View, list flowsList, active bool) {
 	} else {
 		hosts := list.hosts(v)
 		if table = hostTable(v, hosts); len(hosts) > 0 {
-			note = muted(hosts[max(selected, 0)].Votes)
+			votes = hosts[max(selected, 0)].Votes
 		}
 	}
 	border := theme.Faint
@@ -183,13 +184,18 @@ func (p *Flows) drawList(c chart.Canvas, v *View, list flowsList, active bool) {
 		border = theme.Accent
 	}
 	title := [...]string{"Top talkers", "Top receivers", "Flows"}[list]
-	drawList(c.StyledBox(border, title, note), v, table, selected, "None at this time.")
+	if c = c.StyledBox(border, title); votes != "" && c.H >= 4 {
+		var foot chart.Canvas
+		c, foot = c.CutTop(c.H - min(len(c.Fold("votes: "+votes)), c.H-2))
+		foot.Wrap(0, theme.Warn, "votes: "+votes)
+	}
+	drawList(c, v, table, selected, "None at this time.")
 }
 
 func hostTable(v *View, hosts []timeline.Host) chart.Table {
 	table := chart.Table{Columns: []chart.Column{
-		{Title: "host", Flex: 15}, {Title: "verdict"}, {Title: "packets", Right: true, Drop: 1},
-		{Drop: 4}, {Title: "bits", Right: true, Drop: 2}, {Title: "peers", Right: true, Drop: 3},
+		{Title: "host", Width: 15, Flex: 15}, {Title: "verdict"}, {Title: "packets", Right: true, Width: 7, Drop: 1},
+		{Drop: 4}, {Title: "bits", Right: true, Width: 9, Drop: 2}, {Title: "peers", Right: true, Drop: 3},
 	}}
 	for _, host := range hosts {
 		verdict := hostVerdict(v, &host)
@@ -225,7 +231,7 @@ func hostVerdict(v *View, host *timeline.Host) chart.Span {
 func flowTable(flows []timeline.Flow) chart.Table {
 	table := chart.Table{Columns: []chart.Column{
 		{Title: "client", Flex: 21}, {Title: "server", Flex: 21}, {Title: "proto"}, {Title: "state", Drop: 2},
-		{Title: "rate", Right: true}, {Title: "packets", Right: true, Drop: 4}, {Title: "bytes", Right: true, Drop: 1},
+		{Title: "rate", Right: true, Width: 9}, {Title: "packets", Right: true, Drop: 4}, {Title: "bytes", Right: true, Width: 7, Drop: 1},
 		{Title: "age", Right: true, Drop: 3},
 	}}
 	for _, flow := range flows {

@@ -75,7 +75,7 @@ func drawIncidentList(c chart.Canvas, v *View) {
 		return
 	}
 	table := chart.Table{Rows: make([][]chart.Span, len(listed)), Columns: []chart.Column{
-		{}, {Title: "#", Right: true, Drop: 2}, {Title: "began", Drop: 1}, {Title: "lasted", Right: true, Drop: 3},
+		{}, {Title: "#", Right: true, Drop: 2}, {Title: "began", Drop: 1}, {Title: "lasted", Right: true, Width: 6, Drop: 3},
 		{Title: "detector", Drop: 5}, {Title: "kind"}, {Title: "victim", Flex: 15},
 		{Title: "sources", Flex: 15, Drop: 4}, {Title: "score", Right: true, Drop: 6},
 	}}
@@ -109,9 +109,9 @@ func drawLanes(c chart.Canvas, v *View) {
 		Stretch(tracks.Row(slices.Index(detect.Names[:], incident.Detector)), incident, end).Fill(style, glyph)
 	}
 	for _, incident := range v.listed() {
-		draw(incident, theme.Bad, '▃')
+		draw(incident, theme.Bad, '━')
 	}
-	draw(v.Focus(), theme.Accent, '▇')
+	draw(v.Focus(), theme.Accent, '■')
 	tracks.Text(0, len(detect.Names), theme.Muted, v.First.UTC().Format(v.Clock()))
 	tracks.Right(len(detect.Names), muted(v.Frame.End.UTC().Format(v.Clock())))
 }

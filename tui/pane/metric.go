@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/hark/hark/detect"
 	"github.com/hark/hark/detect/timeline"
 	"github.com/hark/hark/tui/chart"
 	"github.com/hark/hark/tui/theme"
@@ -62,10 +63,26 @@ func negated(values []float64) []float64 {
 	return out
 }
 
+// alarms marks the samples that lie within an incident of interest.
+func (v *View) alarms(concerns func(*detect.Incident) bool) []float64 {
+	var recent []detect.Position
+	for i := range v.Incidents {
+		if incident := &v.Incidents[i]; incident.Position.End >= v.Recent[0].At && concerns(incident) {
+			recent = append(recent, incident.Position)
+		}
+	}
+	return v.sample(func(frame *timeline.Frame) float32 {
+		if slices.ContainsFunc(recent, func(at detect.Position) bool { return at.Start < frame.At+frame.Span && at.End > frame.At }) {
+			return 1
+		}
+		return 0
+	})
+}
+
 // drawMetrics shows as many of the metrics as fit, the first ones first: as charts, or else as sparklines.
-// Those that were never measured give up their room.
-func drawMetrics(c chart.Canvas, v *View, metrics []metric) {
-	const chartWidth, chartHeight, gutter = 34, 5, 2
+// Those that were never measured give up their room. Samples that alarms marks are drawn in red.
+func drawMetrics(c chart.Canvas, v *View, alarms []float64, metrics ...metric) {
+	const chartWidth, gutter, lowChart, usualChart, leastCharts = 34, 2, 3, 5, 3
 	metrics = slices.DeleteFunc(metrics, func(m metric) bool {
 		return !slices.ContainsFunc(m.values, func(value float64) bool { return !math.IsNaN(value) })
 	})
@@ -73,46 +90,75 @@ func drawMetrics(c chart.Canvas, v *View, metrics []metric) {
 		c.Notice("Nothing heard in the last " + chart.Duration(v.Span) + ".")
 		return
 	}
-	rows, columns := min(c.H/chartHeight, len(metrics)), min((c.W+gutter)/(chartWidth+gutter), 3)
-	if rows*columns < min(len(metrics), 4) {
-		drawSparks(c, v, metrics)
+	least, columns := min(len(metrics), leastCharts), min((c.W+gutter)/(chartWidth+gutter), 3)
+	rows := min((c.H-1)/usualChart, len(metrics))
+	if rows*columns < least {
+		rows = min((c.H-1)/lowChart, len(metrics))
+	}
+	if rows*columns < least {
+		drawSparks(c, v, alarms, metrics)
 		return
 	}
 	columns = min(columns, (len(metrics)+rows-1)/rows)
-	rows = min(rows, (len(metrics)+columns-1)/columns)
-	metrics = metrics[:min(len(metrics), rows*columns)]
-	for i, slot := range grid(c, len(metrics), columns) {
+	if len(metrics) <= leastCharts && columns > 1 {
+		columns = min(len(metrics), (c.W+gutter)/(chartWidth+gutter))
+	}
+	if len(metrics) > leastCharts {
+		metrics = metrics[:min(len(metrics)/columns, rows)*columns] // whole rows, which share their time axes
+	}
+	body, _ := c.CutTop(c.H - 1)
+	slots := grid(body, len(metrics), columns)
+	for i, slot := range slots {
 		if i%columns < columns-1 && i < len(metrics)-1 {
 			slot, _ = slot.CutLeft(slot.W - gutter)
 		}
-		metrics[i].draw(slot, v)
+		axis := v.TimeAxis()
+		if i/columns == (len(slots)-1)/columns {
+			slot.H++ // into the row that was kept for the axis
+		} else {
+			axis.Label = nil
+		}
+		metrics[i].draw(slot, axis, alarms)
 	}
 }
 
-func (m metric) draw(c chart.Canvas, v *View) {
+func (m metric) draw(c chart.Canvas, time chart.Axis, alarms []float64) {
 	heading, body := c.CutTop(1)
 	m.axis.Room = len("-100 dBm")
 	heading.Line(m.axis.Room+1, 0, chart.S(m.style, m.name+" "), m.now())
-	plot := body.Plot(v.TimeAxis(), m.axis)
-	if values := m.resampled(2 * plot.W); m.line {
-		plot.Trace(m.style, values)
-	} else {
-		plot.Area(m.style, values)
+	plot := body.Plot(time, m.axis)
+	draw, values := plot.Area, m.resampled(2*plot.W)
+	if m.line {
+		draw = plot.Trace
 	}
+	draw(m.style, values)
+	for i, alarm := range chart.Resample(alarms, len(values)) {
+		if alarm != 1 {
+			values[i] = math.NaN()
+		}
+	}
+	draw(theme.Bad, values)
 }
 
-func drawSparks(c chart.Canvas, v *View, metrics []metric) {
-	const nameWidth, valueWidth = 10, 10
+func drawSparks(c chart.Canvas, v *View, alarms []float64, metrics []metric) {
+	const labelWidth, valueWidth = 10, 10
 	metrics = metrics[:min(len(metrics), c.H)]
-	sparks := c.Sub(nameWidth, 0, c.W-nameWidth-valueWidth, len(metrics)+1)
+	sparks := c.Sub(labelWidth, 0, c.W-labelWidth-valueWidth, len(metrics)+1)
+	alarms = chart.Resample(alarms, sparks.W)
 	for y, m := range metrics {
 		c.Text(0, y, theme.Muted, m.name)
-		sparks.Text(0, y, m.style, chart.Spark(m.resampled(sparks.W), m.axis.Min, m.axis.Max))
+		for x, block := range []rune(chart.Spark(m.resampled(sparks.W), m.axis.Min, m.axis.Max)) {
+			style := m.style
+			if alarms[x] == 1 {
+				style = theme.Bad
+			}
+			sparks.Text(x, y, style, string(block))
+		}
 		c.Right(y, m.now())
 	}
 	axis := v.TimeAxis()
 	sparks.Text(0, len(metrics), theme.Muted, axis.Label(axis.Min))
-	sparks.Right(len(metrics), chart.S(theme.Muted, axis.Label(axis.Max)))
+	sparks.Right(len(metrics), muted(axis.Label(axis.Max)))
 }
 
 // grid cuts c into n slots, row by row. Those of a short last row are wider.

@@ -55,7 +55,7 @@ func (p *Overview) Draw(c chart.Canvas, v *View) {
 		tiles[max(picked, 0)].DrawTile(c, v)
 		return
 	}
-	top, rest := c.CutTop(min(max(len(detect.Names)+2, c.H*3/10), 14))
+	top, rest := c.CutTop(min(max(len(detect.Names)+2, c.H*7/25), 14))
 	switch {
 	case c.W >= 150:
 		boxes := top.Columns(3, 4, 3)
@@ -73,7 +73,7 @@ func (p *Overview) Draw(c chart.Canvas, v *View) {
 	}
 	if len(tiles) == 0 {
 		records := v.sample(func(f *timeline.Frame) float32 { return float32(float64(f.Records) / f.Span.Seconds()) })
-		drawMetrics(rest.Box("Input"), v, []metric{rateMetric("records", "/s", theme.Series(0), records)})
+		drawMetrics(rest.Box("Input"), v, nil, rateMetric("records", "/s", theme.Series(0), records))
 		return
 	}
 	for i, slot := range grid(rest, len(tiles), min(len(tiles), 1+min(c.W/70, 1))) {

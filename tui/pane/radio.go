@@ -3,10 +3,12 @@ package pane
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/hark/hark/detect"
 	"github.com/hark/hark/detect/timeline"
 	"github.com/hark/hark/tui/chart"
 	"github.com/hark/hark/tui/theme"
@@ -135,8 +137,8 @@ func condition(channel *timeline.Channel) chart.Span {
 
 func (p *Radio) drawChannels(c chart.Canvas, v *View) {
 	table := chart.Table{Columns: []chart.Column{
-		{Title: "channel"}, {Title: "MHz", Right: true, Drop: 7}, {Title: "condition", Flex: 11},
-		{Title: "frames", Right: true}, {Title: "delivery", Right: true}, {Title: "send", Right: true, Drop: 6},
+		{Title: "channel"}, {Title: "MHz", Right: true, Drop: 7}, {Title: "condition", Width: 11},
+		{Title: "frames", Right: true, Width: 7}, {Title: "delivery", Right: true}, {Title: "send", Right: true, Drop: 6},
 		{Title: "retries", Right: true, Drop: 1}, {Title: "bad FCS", Right: true, Drop: 4}, {Title: "beacons", Right: true, Drop: 5},
 		{Title: "airtime", Right: true, Drop: 2}, {Title: "signal", Right: true, Drop: 1}, {Title: "noise", Right: true, Drop: 3},
 	}}
@@ -172,16 +174,19 @@ func (p *Radio) drawHistory(c chart.Canvas, v *View) {
 			return Gap()
 		})
 	}
-	drawMetrics(c.Box("Radio: "+now.Name, condition(now)), v, []metric{
+	alarms := v.alarms(func(incident *detect.Incident) bool {
+		return incident.Victim == now.Name || incident.Detector == detect.WiFi && incident.Scope.MHz == now.MHz
+	})
+	drawMetrics(c.Box("Radio: "+now.Name, condition(now)), v, alarms,
 		ratioMetric("delivery", theme.Series(2), history(func(c *timeline.Channel) float32 { return c.Delivery })).keepingDips(),
-		ratioMetric("retries", theme.Series(3), history(func(c *timeline.Channel) float32 { return c.Retries })),
+		ratioMetric("retries", theme.Series(1), history(func(c *timeline.Channel) float32 { return c.Retries })),
 		rateMetric("frames", "/s", theme.Series(0), history(func(c *timeline.Channel) float32 { return c.FramesPerSecond })),
 		levelMetric("signal", theme.Series(5), history(func(c *timeline.Channel) float32 { return c.Signal })),
-		ratioMetric("airtime", theme.Series(1), history(func(c *timeline.Channel) float32 { return c.Airtime })),
+		ratioMetric("airtime", theme.Series(2), history(func(c *timeline.Channel) float32 { return c.Airtime })),
 		ratioMetric("beacons", theme.Series(0), history(func(c *timeline.Channel) float32 { return c.Beacons })).keepingDips(),
-		levelMetric("noise", theme.Series(4), history(func(c *timeline.Channel) float32 { return c.Noise })),
-		ratioMetric("bad FCS", theme.Series(3), history(func(c *timeline.Channel) float32 { return c.BadFCS })),
-	})
+		levelMetric("noise", theme.Series(5), history(func(c *timeline.Channel) float32 { return c.Noise })),
+		ratioMetric("bad FCS", theme.Series(1), history(func(c *timeline.Channel) float32 { return c.BadFCS })),
+	)
 }
 
 func (p *Radio) drawNetworks(c chart.Canvas, v *View, selectable bool) {
@@ -209,9 +214,10 @@ func (p *Radio) drawNetworks(c chart.Canvas, v *View, selectable bool) {
 // so that rows keep their places while the traffic varies.
 func (p *Radio) networks(v *View) chart.Table {
 	table := chart.Table{Columns: []chart.Column{
-		{Title: "network", Flex: 16}, {Title: "address", Drop: 1}, {Title: "signal", Right: true},
-		{Title: "frames", Right: true, Drop: 2}, {Title: "retries", Right: true, Drop: 4},
-		{Title: "delivery", Right: true, Drop: 3}, {Title: "beacons", Right: true, Drop: 5},
+		{Title: "network", Flex: 16}, {Title: "address", Drop: 1}, {Title: "channel", Right: true, Drop: 3},
+		{Title: "signal", Right: true, Width: 7},
+		{Title: "frames", Right: true, Width: 7, Drop: 2}, {Title: "retries", Right: true, Drop: 4},
+		{Title: "delivery", Right: true, Drop: 5}, {Title: "beacons", Right: true, Drop: 6},
 	}}
 	all, shown := channels(v.Frame), p.shown(v)
 	for i := range all {
@@ -237,16 +243,13 @@ func addNetwork(table *chart.Table, v *View, channel *timeline.Channel, network 
 	if network.Name == "" {
 		name = chart.S(theme.Accent, "(no name)")
 	}
-	if len(channels(v.Frame)) > 1 {
-		name.Text += " · " + channel.Name
-	}
-	table.Add(name, plain(network.Address), plain(chart.DBm(network.Signal)), blank, blank, blank, percent(network.Beacons))
+	table.Add(name, plain(network.Address), muted(strings.TrimPrefix(channel.Name, "channel ")), plain(chart.DBm(network.Signal)), blank, blank, blank, percent(network.Beacons))
 	for i, station := range stations {
 		branch := "├ station"
 		if i == len(stations)-1 && network.OtherStations == 0 {
 			branch = "└ station"
 		}
-		table.Add(muted(branch), plain(station.Address), plain(chart.DBm(station.Signal)),
+		table.Add(muted(branch), plain(station.Address), blank, plain(chart.DBm(station.Signal)),
 			plain(chart.SI(station.FramesPerSecond, "/s")), percent(station.Retries), percent(station.Delivery))
 	}
 	if network.OtherStations > 0 {

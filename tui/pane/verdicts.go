@@ -25,11 +25,14 @@ func drawVerdicts(c chart.Canvas, v *View) {
 		shown := open[:min(len(open), 1+max(spare, 0))]
 		for n, incident := range shown {
 			note := chart.Duration(incident.End.Sub(incident.Start))
-			if n == len(shown)-1 && len(shown) < len(open) {
+			more := n == len(shown)-1 && len(shown) < len(open)
+			if more {
 				note = "+" + chart.Count(len(open)-len(shown))
 			}
 			row := c.Row(y + n)
-			row, _ = row.CutLeft(row.Right(0, muted(" "+note)))
+			if more || nameWidth+c.Measure(plain(subject(incident)+" 0.0 s")) <= c.W {
+				row, _ = row.CutLeft(row.Right(0, muted(" "+note)))
+			}
 			row.Text(0, 0, theme.Bad|theme.Bold, "▲ "+name)
 			row.Text(nameWidth, 0, theme.Bold, subject(incident))
 		}
@@ -60,6 +63,9 @@ func drawStatus(c chart.Canvas, v *View, name string, status detect.Status) int 
 	}
 	c.Line(0, 0, chart.S(style, mark), plain(" "+name))
 	_, c = c.CutLeft(nameWidth)
+	if status.State == detect.CannotTell && (status.Why != "" || c.W < len(state)) {
+		state = "cannot tell"
+	}
 	x := c.Text(0, 0, style, state)
 	switch why := muted(": " + status.Why); {
 	case status.Why == "":
