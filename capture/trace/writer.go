@@ -2,6 +2,7 @@ package trace
 
 import (
 	"encoding/csv"
+	"errors"
 	"io"
 	"math"
 	"strconv"
@@ -9,27 +10,13 @@ import (
 	"github.com/hark/hark/capture"
 )
 
-// Writer writes readings as a trace that Reader reads back. Names are written as they are, so a caller that has
-// them from outside makes them inert first.
-type Writer struct {
-	table   *csv.Writer
-	started bool
-}
+// Header names the fields of Row.
+var Header = []string{"time", "channel", "node", "rssi_dbm", "snir_db", "pdr", "x_m", "y_m", "speed_mps", "relative_speed_mps"}
 
-// NewWriter returns a writer that starts with the header. Call Flush at the end.
-func NewWriter(output io.Writer) *Writer { return &Writer{table: csv.NewWriter(output)} }
-
-// Write adds a record of KindReading.
-func (w *Writer) Write(record *capture.Record) error {
-	if !w.started {
-		w.started = true
-		header := []string{"time", "channel", "node", "rssi_dbm", "snir_db", "pdr", "x_m", "y_m", "speed_mps", "relative_speed_mps"}
-		if err := w.table.Write(header); err != nil {
-			return err
-		}
-	}
+// Row spells a record of KindReading as Reader reads it back. Names are as they came, so not yet inert.
+func Row(record *capture.Record) []string {
 	r := record.Reading
-	row := []string{record.Time.String(), r.Channel, r.Node}
+	row := append(make([]string, 0, len(Header)), record.Time.String(), r.Channel, r.Node)
 	for _, value := range [...]float32{r.RSSI, r.SNIR, r.PDR, r.X, r.Y, r.Speed, r.RelativeSpeed} {
 		text := ""
 		if !math.IsNaN(float64(value)) {
@@ -37,11 +24,22 @@ func (w *Writer) Write(record *capture.Record) error {
 		}
 		row = append(row, text)
 	}
-	return w.table.Write(row)
+	return row
 }
 
-// Flush writes what is buffered.
-func (w *Writer) Flush() error {
-	w.table.Flush()
-	return w.table.Error()
+// Write saves a source of readings, whose names can be trusted, as a trace.
+func Write(output io.Writer, source capture.Source) error {
+	table := csv.NewWriter(output)
+	err := table.Write(Header)
+	for batch := new(capture.Batch); err == nil; {
+		err = source.Read(batch)
+		for i := 0; i < len(batch.Records) && err == nil; i++ {
+			err = table.Write(Row(&batch.Records[i]))
+		}
+	}
+	if !errors.Is(err, io.EOF) {
+		return err
+	}
+	table.Flush()
+	return table.Error()
 }

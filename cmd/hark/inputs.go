@@ -66,17 +66,19 @@ type analysisFlags struct {
 	inputFlags
 	models modelFlags
 	band   bandFlags
+	trace  traceFlags
 }
 
 func (f *analysisFlags) register(cmd *cobra.Command) {
 	f.inputFlags.register(cmd)
 	f.models.register(cmd)
 	f.band.register(cmd)
+	f.trace.register(cmd)
 }
 
 func (f *analysisFlags) config() (engine.Config, error) {
 	var config engine.Config
-	err := errors.Join(f.models.apply(&config), f.band.apply(&config))
+	err := errors.Join(f.models.apply(&config), f.band.apply(&config), f.trace.apply(&config))
 	return config, err
 }
 

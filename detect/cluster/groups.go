@@ -16,6 +16,8 @@ import (
 )
 
 const (
+	// TracedNodes names the family of the nodes of traces.
+	TracedNodes = "nodes"
 	// MaxGroups is the most groups in a family.
 	MaxGroups = 4
 	maxNodes  = 48
@@ -84,8 +86,8 @@ var signalMeasure = timeline.Measure{Name: "signal", Unit: "dBm"}
 
 // tracedNodes places the nodes of traces by position if most have one, and else by signal and rate.
 func (d *Detector) tracedNodes(open []detect.Incident, now capture.Time) timeline.Family {
-	placed := timeline.Family{Name: "nodes", X: timeline.Measure{Name: "x", Unit: "m"}, Y: timeline.Measure{Name: "y", Unit: "m"}}
-	heard := timeline.Family{Name: "nodes", X: signalMeasure, Y: timeline.Measure{Name: "readings", Unit: "/s", Logarithmic: true}}
+	placed := timeline.Family{Name: TracedNodes, X: timeline.Measure{Name: "x", Unit: "m"}, Y: timeline.Measure{Name: "y", Unit: "m"}}
+	heard := timeline.Family{Name: TracedNodes, X: signalMeasure, Y: timeline.Measure{Name: "readings", Unit: "/s", Logarithmic: true}}
 	for _, c := range d.channels {
 		for _, s := range c.streams {
 			if s.node == "" || now.Sub(s.last) > shownFor {
