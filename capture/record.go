@@ -4,13 +4,14 @@ package capture
 // Kind says what a record holds.
 type Kind uint8
 
-// The kinds of record. Tick and Loss hold nothing and are not numbered or counted as records.
+// The kinds of record. The last three hold nothing and are not numbered or counted as records.
 const (
 	KindPacket  Kind = iota // Data is a frame of type Link
 	KindSamples             // Data is raw IQ, described by Samples
 	KindSweep               // Sweep is one pass over a band
 	KindReading             // Reading is one row of a signal trace
 	KindTick                // the source listened until Time
+	KindNudge               // time has reached Time, though the source cannot say that it listened
 	KindLoss                // the source dropped Length records; with Length 0, it could not listen
 )
 

@@ -17,6 +17,9 @@ type Window struct {
 	Start, End capture.Time
 	// Incomplete says that hark itself lost records or was not listening, so absence proves nothing.
 	Incomplete bool
+	// Attended says that the source vouches for silence, as an interface does. In a file or a pipe, a silence
+	// may be a paused capture.
+	Attended bool
 	// Last says that the input has ended: judge what is pending.
 	Last bool
 }

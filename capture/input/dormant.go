@@ -14,7 +14,7 @@ import (
 const MaxOverlap = 256
 
 // dormant keeps a file closed except while the merge is within its time, so that thousands of rotated
-// files cost no more than one. Its first record is a tick at the file's first time.
+// files cost no more than one. Its first record is a nudge to the file's first time.
 type dormant struct {
 	first     capture.Time
 	announced bool
@@ -47,7 +47,7 @@ func (d *dormant) Read(batch *capture.Batch) error {
 		return os.ErrClosed
 	case !d.announced:
 		d.announced = true
-		batch.Append(capture.Record{Kind: capture.KindTick, Time: d.first})
+		batch.Append(capture.Record{Kind: capture.KindNudge, Time: d.first})
 		return nil
 	case d.source == nil:
 		if *d.awake++; *d.awake > MaxOverlap {

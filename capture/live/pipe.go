@@ -10,11 +10,11 @@ import (
 const (
 	// stall is how long a pipe may be silent before the window that it left open is judged.
 	stall = 400 * time.Millisecond
-	// nudge moves capture time past the end of that window.
-	nudge = 100 * time.Millisecond
+	// nudgeBy moves capture time past the end of that window.
+	nudgeBy = 100 * time.Millisecond
 )
 
-// pipe sends one tick after a stall. It sends no more, since a silent pipe proves no silence on the air:
+// pipe sends one nudge after a stall. It sends no ticks, since a silent pipe proves no silence on the air:
 // the writer may be buffering, or its connection gone.
 type pipe struct {
 	capture.Source
@@ -22,7 +22,7 @@ type pipe struct {
 	reading bool
 	done    chan error
 	last    capture.Time
-	owed    bool // a record has come since the last tick
+	owed    bool // a record has come since the last nudge
 }
 
 // Pipe wraps a source that is written as things happen.
@@ -43,7 +43,7 @@ func (p *pipe) Read(batch *capture.Batch) error {
 	case <-stalled:
 		p.owed = false
 		batch.Reset()
-		batch.Append(capture.Record{Kind: capture.KindTick, Time: p.last.Add(nudge)})
+		batch.Append(capture.Record{Kind: capture.KindNudge, Time: p.last.Add(nudgeBy)})
 		return nil
 	case err := <-p.done:
 		p.reading, *batch, p.spare = false, p.spare, *batch

@@ -1,11 +1,17 @@
 package sim
 
-// airPart is a scenario's [air] table.
-type airPart struct{}
+import (
+	"github.com/hark/hark/capture"
+	"github.com/hark/hark/capture/sim/air"
+)
 
-func (p *airPart) recordings(setup) ([]Recording, error) {
+// airPart is a scenario's [air] table.
+type airPart air.Scene
+
+func (p *airPart) recordings(s setup) ([]Recording, error) {
 	if p == nil {
 		return nil, nil
 	}
-	return nil, nil
+	source, labels, err := air.New(air.Scene(*p), s.seed, s.start, s.duration)
+	return []Recording{packetRecording("air.pcap", capture.LinkRadiotap, source, labels)}, err
 }

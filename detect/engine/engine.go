@@ -154,6 +154,7 @@ func (e *Engine) observe(bytes uint64) {
 func (e *Engine) note(record *capture.Record) {
 	lost := record.Kind == capture.KindLoss
 	e.window.Incomplete, e.losing = e.window.Incomplete || lost, e.losing || lost
+	e.window.Attended = e.window.Attended || record.Kind == capture.KindTick
 	e.advance(record.Time)
 	if e.losing = lost; lost {
 		e.summary.Dropped += uint64(record.Length)
@@ -164,7 +165,7 @@ func (e *Engine) note(record *capture.Record) {
 // advance judges every window that has ended by the given time.
 func (e *Engine) advance(to capture.Time) {
 	if e.window.End == 0 {
-		e.origin, e.window = to, detect.Window{Start: to, End: to + step, Incomplete: e.losing}
+		e.origin, e.window.Start, e.window.End = to, to, to+step
 		e.frame.Start = e.Stamp(to)
 	}
 	for quiet := e.window.End.Add(judgedSilence); to >= e.window.End; {
@@ -175,7 +176,7 @@ func (e *Engine) advance(to capture.Time) {
 			}
 		}
 		e.judge()
-		e.window = detect.Window{Start: e.window.End, End: e.window.End + step, Incomplete: e.losing}
+		e.window.Start, e.window.End, e.window.Incomplete = e.window.End, e.window.End+step, e.losing
 	}
 }
 

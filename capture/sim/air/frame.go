@@ -1,0 +1,147 @@
+package air
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+	"math"
+
+	"github.com/hark/hark/capture"
+)
+
+// kind is the first byte of an 802.11 frame.
+type kind byte
+
+const (
+	probe            kind = 0x40
+	beacon           kind = 0x80
+	authentication   kind = 0xb0
+	deauthentication kind = 0xc0
+	clearToSend      kind = 0xc4
+	ack              kind = 0xd4
+	data             kind = 0x08
+	noise            kind = 0xff // not a frame
+)
+
+// snapLength is how much of a frame the monitor keeps; the rest would be ciphertext.
+const snapLength = 128
+
+type frame struct {
+	kind                         kind
+	to                           *node // who acknowledges it, or for an ACK who waits for it
+	station                      *node // for data, the end that is not the access point
+	receiver, transmitter, bssid address
+	name                         string
+	payload                      int // bytes, for data
+	uptime                       micros
+
+	queued, sent, duration micros
+	rate, tries            int
+	sequence               uint16
+}
+
+var supportedRates = []byte{1, 8, 0x8c, 18, 0x98, 36, 0xb0, 72, 96, 108}
+
+// size is the frame's length with its FCS.
+func (f *frame) size() int {
+	switch f.kind {
+	case ack, clearToSend:
+		return 14
+	case beacon:
+		return 28 + 12 + 2 + len(f.name) + len(supportedRates) + 3
+	case probe:
+		return 28 + 2 + len(f.name) + len(supportedRates)
+	case authentication:
+		return 28 + 6
+	case deauthentication:
+		return 28 + 2
+	default:
+		return 28 + f.payload
+	}
+}
+
+// appendTo appends the frame without its FCS, as far as the snap length.
+func (f *frame) appendTo(b []byte, channel int) []byte {
+	const toAP, fromAP, retry, protected = 0x01, 0x02, 0x08, 0x40
+	le := binary.LittleEndian
+	var flags byte
+	if f.kind == data {
+		if flags = protected | toAP; f.transmitter == f.bssid {
+			flags = protected | fromAP
+		}
+	}
+	if f.tries > 1 {
+		flags |= retry
+	}
+	b = append(le.AppendUint16(append(b, byte(f.kind), flags), uint16(f.duration)), f.receiver[:]...)
+	if f.kind == ack || f.kind == clearToSend {
+		return b
+	}
+	b = le.AppendUint16(append(append(b, f.transmitter[:]...), f.bssid[:]...), f.sequence<<4)
+	switch f.kind {
+	case beacon:
+		b = append(le.AppendUint64(b, uint64(f.uptime+f.sent)), byte(beaconInterval/1024), 0, 0x11, 0) // an ESS with privacy
+		return append(f.appendNameAndRates(b), 3, 1, byte(channel))
+	case probe:
+		return f.appendNameAndRates(b)
+	case authentication:
+		if f.transmitter == f.bssid {
+			return append(b, 0, 0, 2, 0, 0, 0)
+		}
+		return append(b, 0, 0, 1, 0, 0, 0)
+	case deauthentication:
+		return append(b, 7, 0) // "class 3 frame from a station that is not associated"
+	default:
+		b = append(le.AppendUint16(b, f.sequence), 0, 0x20, 0, 0, 0, 0) // a CCMP header
+		return append(b, make([]byte, min(f.payload, snapLength-24)-8)...)
+	}
+}
+
+func (f *frame) appendNameAndRates(b []byte) []byte {
+	return append(append(append(b, 0, byte(len(f.name))), f.name...), supportedRates...)
+}
+
+// record adds what the monitor heard of an emission to the batch.
+func (w *world) record(e *emission, whole bool) {
+	b := w.appendRadiotap(w.scratch[:0], e, whole)
+	header := len(b)
+	b = e.frame.appendTo(b, w.scene.Channel)
+	length := header + e.frame.size()
+	if !w.scene.KeepBad {
+		length -= 4
+	} else if len(b)+4 == length {
+		b = binary.LittleEndian.AppendUint32(b, crc32.ChecksumIEEE(b[header:]))
+	}
+	if !whole {
+		from := header + w.rng.IntN(len(b)-header)
+		for i := from; i < min(from+12, len(b)); i++ {
+			b[i] ^= byte(1 + w.rng.IntN(255))
+		}
+	}
+	w.scratch, w.lastRecord = b, w.now
+	w.batch.Append(capture.Record{Time: w.captureTime(w.now), Data: b, Length: uint32(length), Link: capture.LinkRadiotap})
+}
+
+func (w *world) appendRadiotap(b []byte, e *emission, whole bool) []byte {
+	const hasFCS, badFCS = 0x10, 0x40
+	le := binary.LittleEndian
+	var flags byte
+	if w.scene.KeepBad {
+		flags = hasFCS
+	}
+	if !whole {
+		flags |= badFCS
+	}
+	band := uint16(0x0140) // OFDM at 5 GHz
+	if w.scene.Channel <= 13 {
+		band = 0x00c0
+	}
+	level := func(power float64) byte { return byte(int8(min(math.Round(decibels(power)), -1))) }
+	b = append(b, 0, 0, 23, 0, 0x2f, 0, 0, 0) // TSFT, flags, rate, channel and signal
+	b = append(le.AppendUint64(b, uint64(e.start)), flags, byte(2*rates[e.frame.rate].megabits))
+	b = append(le.AppendUint16(le.AppendUint16(b, w.scene.megahertz()), band), level(e.monitor.signal))
+	if w.scene.NoiseField {
+		b[2], b[4] = 24, 0x6f
+		b = append(b, level(e.monitor.worst*milliwatts(0.6*w.rng.NormFloat64())))
+	}
+	return b
+}

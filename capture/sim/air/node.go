@@ -1,0 +1,170 @@
+package air
+
+import "slices"
+
+const (
+	beaconInterval micros = 102400
+	minWindow             = 15
+	maxWindow             = 1023
+	maxTries              = 7
+	queueLimit            = 100
+	queueLifetime         = second / 2
+	ackTimeout            = sifs + 44 + slot
+)
+
+type address [6]byte
+
+var broadcast = address{0xff, 0xff, 0xff, 0xff, 0xff, 0xff}
+
+// node is a radio that follows the distributed coordination function.
+type node struct {
+	index   int
+	address address
+	x, y    float64
+	gain    []float64 // mW that each node receives when this one sends
+	faded   float64   // what a fading event leaves of its links, 0..1
+	down    int       // events that have it switched off
+
+	network *Network
+	ap      *node  // its own, for an access point
+	uptime  micros // an access point's TSF at the start
+	link    link   // between a station and its access point
+
+	queue     []frame // the first is being sent
+	sequence  uint16
+	busy      bool
+	committed bool // it will send at once, whatever it now senses
+	idleSince micros
+	readyAt   micros
+	nav       micros
+	backoff   micros // slots
+	window    int
+	waiting   bool // for the end of its own frame, or the acknowledgement
+	acked     bool
+}
+
+// link is the state of automatic rate fallback (Kamerman and Monteban, 1997).
+type link struct {
+	rate, best     int
+	wins, failures int
+	lostSince      micros // when the access point last failed to answer; 0 while it does
+}
+
+func (l *link) adapt(won bool) {
+	if won {
+		l.wins, l.failures = l.wins+1, 0
+	} else {
+		l.wins, l.failures = 0, l.failures+1
+	}
+	switch {
+	case l.wins == 10:
+		l.rate, l.wins = min(l.rate+1, l.best), 0
+	case l.failures == 2:
+		l.rate, l.failures = max(l.rate-1, 0), 0
+	}
+}
+
+func (n *node) contending() bool { return len(n.queue) > 0 && !n.waiting && n.down == 0 }
+
+func (n *node) countFrom() micros { return max(max(n.idleSince, n.nav)+difs, n.readyAt) }
+
+// accessAt is when the node will send if nothing changes.
+func (n *node) accessAt() micros {
+	if !n.contending() || n.busy && !n.committed {
+		return never
+	}
+	return n.countFrom() + n.backoff*slot
+}
+
+// enqueue adds a frame to a node's queue. A beacon goes first, and replaces one that is still waiting.
+func (w *world) enqueue(n *node, f frame) {
+	if n.down > 0 {
+		return
+	}
+	if f.queued = w.now; len(n.queue) == 0 {
+		n.readyAt = w.now
+	}
+	if f.kind != beacon || n.ap != n {
+		if len(n.queue) < queueLimit {
+			n.queue = append(n.queue, f)
+		}
+		return
+	}
+	first := 0
+	if n.waiting {
+		first = 1
+	}
+	if first == len(n.queue) || n.queue[first].kind != beacon {
+		n.queue = slices.Insert(n.queue, first, f)
+	}
+}
+
+// access sends the frame at the head of a node's queue.
+func (w *world) access(n *node) {
+	n.committed = false
+	for len(n.queue) > 0 && n.queue[0].kind != beacon && w.now-n.queue[0].queued > queueLifetime {
+		n.queue = n.queue[1:]
+	}
+	if len(n.queue) == 0 {
+		return
+	}
+	f := &n.queue[0]
+	if f.tries++; f.tries == 1 {
+		f.sequence, n.sequence = n.sequence, n.sequence+1
+	}
+	wait := micros(0)
+	if f.to != nil {
+		f.duration, wait = max(f.duration, sifs+44), ackTimeout
+	}
+	if f.station != nil {
+		f.rate = f.station.link.rate
+	}
+	length := airtime(f.size(), f.rate)
+	n.waiting, n.acked = true, false
+	w.emit(n, *f, length)
+	w.after(length+wait, func() { w.conclude(n) })
+}
+
+// conclude ends an attempt: the frame leaves the queue, or is tried again after a longer backoff.
+func (w *world) conclude(n *node) {
+	f := &n.queue[0]
+	done := f.to == nil || n.acked
+	if f.station != nil {
+		f.station.link.adapt(n.acked)
+	}
+	if done || f.tries == maxTries {
+		if f.station == n {
+			w.noteAnswer(n, done)
+		}
+		n.queue, n.window = n.queue[1:], minWindow
+	} else {
+		n.window = min(2*n.window+1, maxWindow)
+	}
+	n.waiting, n.readyAt, n.backoff = false, w.now, micros(w.rng.IntN(n.window+1))
+}
+
+// noteAnswer makes a station search for its network while the access point does not answer.
+func (w *world) noteAnswer(station *node, answered bool) {
+	switch l := &station.link; {
+	case answered:
+		l.lostSince = 0
+	case l.lostSince == 0:
+		l.lostSince = w.now
+	case w.now-l.lostSince > second:
+		l.lostSince = w.now
+		w.enqueue(station, frame{kind: probe, receiver: broadcast, transmitter: station.address, bssid: broadcast, name: station.network.Name})
+	}
+}
+
+// receive lets a node act on a frame that was meant for it.
+func (w *world) receive(n, from *node, f *frame) {
+	if f.kind == ack {
+		n.acked = true
+		return
+	}
+	answer := frame{kind: ack, to: from, receiver: f.transmitter, rate: min(f.rate&^1, 4)}
+	w.after(sifs, func() { w.emit(n, answer, airtime(answer.size(), answer.rate)) })
+	if f.kind == authentication && n.ap == n && f.tries == 1 {
+		w.enqueue(n, frame{kind: authentication, receiver: f.transmitter, transmitter: n.address, bssid: n.address})
+	}
+}
