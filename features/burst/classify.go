@@ -1,0 +1,185 @@
+package burst
+
+import (
+	"math"
+	"math/cmplx"
+	"slices"
+
+	"github.com/hark/hark/features/dsp"
+	"github.com/hark/hark/features/vec"
+)
+
+const (
+	// A spectral line stands this many times above its neighbours; noise does so in one bin of 10⁸.
+	// Each of a pair need only reach pairProminence, since their places must agree too.
+	lineProminence, pairProminence = 18, 11
+	// qamKurtosis parts 16-QAM, whose shaped envelope has 1.45, from QPSK with 1.18.
+	qamKurtosis = 1.3
+	// rollOff is the pulse shape assumed when a symbol rate is read from a bandwidth.
+	rollOff = 0.5
+)
+
+// classify names the modulation and finds the carrier. Raising a signal to a power strips its data and
+// leaves lines: the square of BPSK has one at twice the carrier, the square of GMSK has two, a symbol rate
+// apart around it, and the fourth power of QAM has one at four times the carrier.
+func (m *meter) classify(b *Burst, shape outline) {
+	seconds := float64(m.samples.Len()) / m.rateHz
+	found := func(modulation Modulation, lineHz, order, symbolRate float64) {
+		b.Modulation, b.CarrierHz, b.CarrierErrorHz, b.SymbolRate = modulation, lineHz/order, 0.25/seconds/order, symbolRate
+	}
+	b.CarrierHz, b.CarrierErrorHz = shape.centreHz, 0.03*b.BandwidthHz
+	switch {
+	case m.keyed(b):
+		return
+	case shape.share > 0.6:
+		found(Other, shape.line.hz, 1, 0)
+		return
+	case shape.share > 0.2 && shape.line.prominence > lineProminence: // the tones of wide FSK
+		return
+	}
+	centre, width, linearRate := shape.centreHz, b.BandwidthHz, shape.flatHz*(1-rollOff/4)
+	m.spectrumOf(2)
+	middle := m.strongest(2*centre-0.2*width, 2*centre+0.2*width)
+	below, above := m.strongest(2*centre-0.9*width, 2*centre-0.25*width), m.strongest(2*centre+0.25*width, 2*centre+0.9*width)
+	paired := min(below.prominence, above.prominence) > pairProminence && math.Abs(below.hz+above.hz-4*centre) < 0.3*width
+	switch {
+	case middle.prominence > lineProminence && middle.power > max(below.power, above.power):
+		found(BPSK, middle.hz, 2, linearRate)
+	case paired:
+		found(GMSK, (below.hz+above.hz)/2, 2, above.hz-below.hz)
+	default:
+		m.spectrumOf(4)
+		if line := m.strongest(4*centre-0.3*width, 4*centre+0.3*width); line.prominence > lineProminence {
+			if m.envelopeKurtosis() > qamKurtosis {
+				found(QAM16, line.hz, 4, linearRate)
+			} else {
+				found(Other, line.hz, 4, 0)
+			}
+		}
+	}
+}
+
+// envelopeKurtosis is E|s|⁴/(E|s|²)² of the signal s without its Gaussian noise.
+func (m *meter) envelopeKurtosis() float64 {
+	fourth := 1 + float64(vec.Dot(m.power, m.power))/float64(len(m.power)) // m.power is centred on 1
+	signal := 1 - m.noise
+	return (fourth - 4*signal*m.noise - 2*m.noise*m.noise) / (signal * signal)
+}
+
+// spectrumOf sets m.bins to the power spectrum of the samples raised to the order 1, 2 or 4.
+func (m *meter) spectrumOf(order int) {
+	m.transformed.Resize(dsp.Size(m.samples.Len()))
+	m.transformed.Set(m.samples)
+	for ; order > 1; order /= 2 {
+		m.transformed.Slice(0, m.samples.Len()).Square()
+	}
+	m.fft.Forward(m.transformed)
+	m.bins = m.transformed.Power(m.bins)
+}
+
+// line is a peak of m.bins. Its bin and frequency may be negative, or past the Nyquist limit where it aliased.
+type line struct {
+	bin                   int
+	hz, power, prominence float64
+}
+
+func (m *meter) strongest(lowHz, highHz float64) line {
+	size := len(m.bins)
+	binHz := m.rateHz / float64(size)
+	at := func(bin int) float64 { return float64(m.bins[bin&(size-1)]) }
+	best := line{power: -1}
+	for lo, hi := int(math.Floor(lowHz/binHz)), int(math.Floor(highHz/binHz))+1; lo < hi; {
+		run := m.bins[lo&(size-1):]
+		run = run[:min(len(run), hi-lo)]
+		if bin := lo + dsp.Peak(run); at(bin) > best.power {
+			best = line{bin: bin, power: at(bin)}
+		}
+		lo += len(run)
+	}
+	// The vertex of a parabola through the magnitudes places the line between bins.
+	left, top, right := math.Sqrt(at(best.bin-1)), math.Sqrt(best.power), math.Sqrt(at(best.bin+1))
+	best.hz = float64(best.bin) * binHz
+	if top > max(left, right) {
+		best.hz += 0.5 * (right - left) / (2*top - left - right) * binHz
+	}
+	const core = 3
+	reach := min(max(size/32, 32), size/2-1)
+	neighbours := (m.around(best.bin, reach) - m.around(best.bin, core)) / float64(2*(reach-core))
+	best.prominence = best.power / max(neighbours, best.power*1e-6, 1e-30)
+	return best
+}
+
+// around sums the bins within reach of one.
+func (m *meter) around(bin, reach int) float64 {
+	lo, n := (bin-reach)&(len(m.bins)-1), 2*reach+1
+	unwrapped := min(n, len(m.bins)-lo)
+	return float64(vec.Sum(m.bins[lo:lo+unwrapped]) + vec.Sum(m.bins[:n-unwrapped]))
+}
+
+// keyed reports whether the envelope switches between off and on, and if so fills in the burst.
+func (m *meter) keyed(b *Burst) bool {
+	if b.SNAR > 2.4 || m.envelopeKurtosis() < 1.15 {
+		return false
+	}
+	// The envelope's mean weighted by its power is the level of the pulses, whatever their share of the time.
+	on := (vec.Dot(m.magnitude, m.power) + vec.Sum(m.magnitude)) / float32(len(m.magnitude))
+	low, high := 0.35*on, 0.65*on
+	var off, between int
+	for _, magnitude := range m.magnitude {
+		off += count(magnitude < low)
+		between += count(magnitude < high)
+	}
+	if between -= off; off < len(m.magnitude)/7 || 2*off < 3*between {
+		return false
+	}
+	turn := m.timePulses(low, high)
+	if len(m.pulses) < 3 || len(m.gaps) < 2 {
+		return false
+	}
+	b.Modulation = OnOff
+	b.CarrierHz, b.CarrierErrorHz = cmplx.Phase(turn)/(2*math.Pi)*m.rateHz, 0.01*b.BandwidthHz
+	b.Pulse, b.Gap = shortRun(m.pulses)/m.rateHz, shortRun(m.gaps)/m.rateHz
+	b.SymbolRate = 1 / min(b.Pulse, b.Gap)
+	return true
+}
+
+func count(yes bool) int {
+	if yes {
+		return 1
+	}
+	return 0
+}
+
+// timePulses lists the lengths of the pulses and of the gaps between them. It returns the mean turn of phase
+// per sample within the pulses, which gives the carrier even where each pulse starts at a new phase.
+func (m *meter) timePulses(low, high float32) complex128 {
+	m.pulses, m.gaps = m.pulses[:0], m.gaps[:0]
+	var turn complex128
+	on, since := false, 0
+	for i, magnitude := range m.magnitude {
+		switch {
+		case on && magnitude < low:
+			m.pulses, on, since = append(m.pulses, i-since), false, i
+		case !on && magnitude > high:
+			if len(m.pulses) > 0 {
+				m.gaps = append(m.gaps, i-since)
+			}
+			on, since = true, i
+		case on:
+			turn += complex128(complex(m.samples.Re[i], m.samples.Im[i]) * complex(m.samples.Re[i-1], -m.samples.Im[i-1]))
+		}
+	}
+	return turn
+}
+
+// shortRun is the mean of the runs that are about as long as the shortest, a stray tenth aside.
+// Codes build their longer runs from it, so it does not depend on the data.
+func shortRun(runs []int) float64 {
+	slices.Sort(runs)
+	runs = runs[len(runs)/10:]
+	sum, n := 0, 0
+	for ; n < len(runs) && runs[n] <= runs[0]*5/4+1; n++ {
+		sum += runs[n]
+	}
+	return float64(sum) / float64(n)
+}

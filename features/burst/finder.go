@@ -1,0 +1,214 @@
+package burst
+
+import (
+	"slices"
+	"time"
+
+	"github.com/hark/hark/capture"
+	"github.com/hark/hark/capture/iq"
+	"github.com/hark/hark/features/dsp"
+	"github.com/hark/hark/features/spectrum"
+	"github.com/hark/hark/features/vec"
+)
+
+// Samples are seen as a spectrogram. Bursts are followed row by row, and new ones are sought in the mean of
+// a group of rows.
+const (
+	framesPerRow = 2
+	rowsPerGroup = 4
+)
+
+// maxTimeStep is how far a record's time may lie from that due and still continue the stream.
+const maxTimeStep = 20 * time.Millisecond
+
+// Finder turns one input's samples into spectra and bursts. The zero value is ready. Its results do not
+// depend on how the samples are split into records.
+type Finder struct {
+	// Spectra and Bursts grow until Clear. Bursts come in the order in which they end.
+	Spectra []spectrum.Spectrum
+	Bursts  []Burst
+	// Missed counts the signals that were not followed because too many were on the air at once.
+	Missed uint64
+
+	stream capture.Samples // First is the recording's number for position 0
+	start  capture.Time    // of position 0
+	format iq.Format
+	tuning spectrum.Tuning
+	record uint64
+
+	history  history
+	analysed int64 // the position up to which groups have been taken
+	offset   complex64
+
+	periodogram spectrum.Periodogram
+	floor       spectrum.Floor
+	rows        [rowsPerGroup][]float32
+	powers      []float32 // the storage of Spectra
+	tracker     tracker
+	meter       meter
+}
+
+// Feed takes a record of kind capture.KindSamples and its number. A retuning or a gap ends what was on the air.
+func (f *Finder) Feed(record *capture.Record, number uint64) error {
+	samples := *record.Samples
+	samples.First -= f.history.end
+	if samples != f.stream || record.Time.Sub(f.timeAt(f.history.end)).Abs() > maxTimeStep {
+		f.Flush()
+		if err := f.tune(record); err != nil {
+			return err
+		}
+	}
+	f.record = number
+	group := f.groupSamples()
+	for data := record.Data; len(data) >= f.format.Size(); {
+		room := f.history.extend(min(len(data)/f.format.Size(), int(f.analysed+group-f.history.end)))
+		f.format.Decode(room.Re, room.Im, data)
+		data = data[room.Len()*f.format.Size():]
+		if f.history.end == f.analysed+group {
+			f.takeGroup()
+		}
+	}
+	return nil
+}
+
+// Flush ends the stream: whatever is still on the air becomes a burst.
+func (f *Finder) Flush() {
+	if f.analysed > 0 && len(f.floor.Power) == 0 {
+		f.floor.Update()
+		f.catchUp()
+	}
+	f.tracker.endAll(f.measure)
+	f.stream, f.analysed, f.history.end = capture.Samples{}, 0, 0
+}
+
+// Clear empties Spectra and Bursts and reuses their memory.
+func (f *Finder) Clear() { f.Spectra, f.Bursts, f.powers = f.Spectra[:0], f.Bursts[:0], f.powers[:0] }
+
+func (f *Finder) tune(record *capture.Record) (err error) {
+	if f.format, err = iq.ParseFormat(record.Samples.Format); err != nil {
+		return err
+	}
+	f.stream, f.start, f.offset = *record.Samples, record.Time, 0
+	rateHz := f.stream.RateHz
+	bins := spectrum.Bins(rateHz)
+	f.tuning = spectrum.Tuning{LowHz: f.stream.CentreHz - rateHz/2, StepHz: rateHz / float64(bins), Bins: bins, Input: record.Input}
+	f.history.ring.Resize(min(dsp.Size(max(int(rateHz/8), 1<<18)), 1<<21))
+	for i := range f.rows {
+		f.rows[i] = dsp.Resize(f.rows[i], bins)
+	}
+	f.floor.Reset()
+	f.tracker.reset(bins, rateHz, f.format.Clips())
+	return nil
+}
+
+func (f *Finder) rowSamples() int64   { return int64(framesPerRow * f.tuning.Bins) }
+func (f *Finder) groupSamples() int64 { return rowsPerGroup * f.rowSamples() }
+
+func (f *Finder) timeAt(position int64) capture.Time {
+	return f.start.Add(iq.Duration(position, f.stream.RateHz))
+}
+
+func (f *Finder) takeGroup() {
+	samples := f.transform(f.analysed)
+	bins := f.tuning.Bins
+	if len(f.powers)+bins > cap(f.powers) { // earlier spectra keep the old storage
+		f.powers = make([]float32, 0, 2*cap(f.powers)+16*bins)
+	}
+	f.powers = append(f.powers, f.rows[0]...)
+	mean := slices.Clip(f.powers[len(f.powers)-bins:])
+	for _, row := range f.rows[1:] {
+		vec.Axpy(mean, 1, row)
+	}
+	vec.Scale(mean, 1.0/rowsPerGroup)
+	f.Spectra = append(f.Spectra, spectrum.Spectrum{Tuning: f.tuning, Time: f.timeAt(f.analysed), Record: f.record, Power: mean})
+
+	// The receiver's DC offset is the long-run mean.
+	groups := min(f.analysed/f.groupSamples()+1, 256)
+	centre := complex(vec.Sum(samples.Re)/float32(samples.Len()), vec.Sum(samples.Im)/float32(samples.Len()))
+	f.offset += (centre - f.offset) * complex(1/float32(groups), 0)
+
+	f.analysed += f.groupSamples()
+	hadFloor := len(f.floor.Power) > 0
+	if hadFloor {
+		f.Missed += f.tracker.take(&f.rows, &f.floor, f.record, f.measure)
+	}
+	if f.floor.Add(mean); !hadFloor && len(f.floor.Power) > 0 {
+		f.catchUp()
+	}
+}
+
+// catchUp looks for bursts in the samples from which the first floor was learnt.
+func (f *Finder) catchUp() {
+	for position := int64(0); position < f.analysed; position += f.groupSamples() {
+		f.transform(position)
+		f.Missed += f.tracker.take(&f.rows, &f.floor, f.record, f.measure)
+	}
+}
+
+// transform fills the rows from the group at a position, and returns its samples.
+func (f *Finder) transform(position int64) dsp.Signal {
+	samples, size := f.history.aligned(position, int(f.groupSamples())), int(f.rowSamples())
+	for i, row := range f.rows {
+		f.periodogram.Estimate(row, samples.Slice(i*size, (i+1)*size))
+	}
+	return samples
+}
+
+// measure turns a track that has ended into a burst.
+func (f *Finder) measure(t *track) {
+	row := f.rowSamples()
+	box := box{
+		from: t.first * row, to: (t.last + 1) * row, margin: row,
+		joinedBefore: t.continues, joinedAfter: t.sliced,
+		low:  float64(t.lo)/float64(f.tuning.Bins) - 0.5 - 0.5/float64(f.tuning.Bins),
+		high: float64(t.hi)/float64(f.tuning.Bins) - 0.5 - 0.5/float64(f.tuning.Bins),
+	}
+	if t.continues { // the last slice may be too short to measure alone
+		box.earlier = max(int64(sliceSeconds*f.stream.RateHz)-(box.to-box.from), 0)
+	}
+	noise := float64(slices.Min(f.floor.Power[t.lo:t.hi])) * float64(f.tuning.Bins) * float64(t.gain) / float64(t.hotRows)
+	box.noise, box.interference = noise, noise*float64(t.surroundings()-1)
+	b, ok := f.meter.measure(&f.history, f.offset, f.stream.RateHz, box)
+	if !ok {
+		return
+	}
+	b.Start, b.End = f.timeAt(b.SampleStart), f.timeAt(b.SampleStart+b.SampleCount)
+	b.SampleStart += f.stream.First
+	b.FirstRecord, b.LastRecord, b.Input = t.record, f.record, f.tuning.Input
+	b.Sliced, b.Cut = t.continues || t.sliced, t.cut || t.first == 0 && !t.sliced
+	b.TunedHz = f.stream.CentreHz
+	b.CarrierHz += f.stream.CentreHz
+	f.Bursts = append(f.Bursts, b)
+}
+
+// history holds the latest samples. Positions count from the start of the stream.
+type history struct {
+	ring dsp.Signal // its length is a power of two, and a multiple of a group
+	end  int64
+}
+
+// aligned returns samples that lie within one group.
+func (h *history) aligned(position int64, n int) dsp.Signal {
+	at := int(position & int64(h.ring.Len()-1))
+	return h.ring.Slice(at, at+n)
+}
+
+// extend returns room for the next n samples, which lie within one group.
+func (h *history) extend(n int) dsp.Signal {
+	h.end += int64(n)
+	return h.aligned(h.end-int64(n), n)
+}
+
+// oldest is the first position still held.
+func (h *history) oldest() int64 { return max(h.end-int64(h.ring.Len()), 0) }
+
+// read fills dst from a position on, with zeros for what is not held.
+func (h *history) read(dst dsp.Signal, position int64) {
+	skip := int(min(max(h.oldest()-position, 0), int64(dst.Len())))
+	dst.Slice(0, skip).Set(dsp.Signal{})
+	dst, position = dst.Slice(skip, dst.Len()), position+int64(skip)
+	held := int(min(max(h.end-position, 0), int64(dst.Len())))
+	unwrapped := min(held, h.ring.Len()-int(position&int64(h.ring.Len()-1)))
+	dst.Slice(0, unwrapped).Set(h.aligned(position, unwrapped))
+	dst.Slice(unwrapped, dst.Len()).Set(h.ring.Slice(0, held-unwrapped))
+}

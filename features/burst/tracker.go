@@ -1,0 +1,235 @@
+package burst
+
+import (
+	"slices"
+
+	"github.com/hark/hark/features/dsp"
+	"github.com/hark/hark/features/spectrum"
+	"github.com/hark/hark/features/vec"
+)
+
+// MaxSignals is how many signals of one input are followed at once.
+const MaxSignals = 32
+
+const (
+	// A signal is sought where one bin, or the mean of wideBins, stands this far above the floor in a
+	// group. Noise does so about once in ten million tries.
+	narrowTrigger, wideTrigger = 4.5, 1.9
+	wideBins                   = 16
+
+	// A burst ends after pauseRows without it. A narrow one may be on-off keyed, and is given keyedPause seconds.
+	pauseRows  = 3
+	keyedPause = 0.012
+	narrowHz   = 16e3
+
+	// A signal that does not stop is cut into slices of these many seconds: if it is wide, if it is narrow,
+	// and if it is keyed.
+	sliceSeconds, narrowSliceSeconds, keyedSliceSeconds = 0.1, 0.5, 2.0
+
+	// clippingPower is the mean power, of full scale, at which a converter makes harmonics.
+	clippingPower = 0.35
+)
+
+// tracker finds signals in the spectrogram and follows them until they end.
+type tracker struct {
+	tracks, spare []*track
+	row           int64 // the next
+	rowSeconds    float64
+	narrowBins    int
+	clips         bool
+
+	white    [rowsPerGroup][]float32
+	mean     []float32
+	unplaced []float32 // mean, with the bins that are accounted for set to the floor
+}
+
+func (k *tracker) reset(bins int, rateHz float64, clips bool) {
+	k.row, k.rowSeconds, k.clips = 0, float64(framesPerRow*bins)/rateHz, clips
+	k.narrowBins = max(int(narrowHz/rateHz*float64(bins)), 6)
+	k.mean, k.unplaced = dsp.Resize(k.mean, bins), dsp.Resize(k.unplaced, bins)
+	for i := range k.white {
+		k.white[i] = dsp.Resize(k.white[i], bins)
+	}
+}
+
+// take handles one group, hands each track that ends to done, and returns how many it had no room for.
+func (k *tracker) take(rows *[rowsPerGroup][]float32, floor *spectrum.Floor, record uint64, done func(*track)) uint64 {
+	var gains [rowsPerGroup]float32
+	clear(k.mean)
+	for i, row := range rows {
+		gains[i] = floor.Whiten(k.white[i], row)
+		vec.Axpy(k.mean, 1.0/rowsPerGroup, k.white[i])
+	}
+	missed := k.seek(record)
+	for i, row := range rows {
+		if len(k.tracks) > 0 {
+			k.follow(k.white[i], gains[i], k.clips && vec.Sum(row) > clippingPower)
+			k.retire(done)
+		}
+		k.row++
+	}
+	k.tidy()
+	return missed
+}
+
+// seek starts a track on each signal that has none, the strongest first.
+func (k *tracker) seek(record uint64) (missed uint64) {
+	copy(k.unplaced, k.mean)
+	for _, t := range k.tracks {
+		k.place(t.lo, t.hi)
+	}
+	for range 2 * MaxSignals {
+		seed := k.trigger()
+		if seed < 0 {
+			break
+		}
+		lo, peak, hi := extent(k.mean, seed, 1)
+		k.place(lo, hi)
+		// A signal's skirt leads uphill to the signal.
+		if slices.ContainsFunc(k.tracks, func(t *track) bool { return t.lo <= peak && peak < t.hi }) {
+			continue
+		}
+		if len(k.tracks) == MaxSignals {
+			return 1
+		}
+		k.begin(record).setBand(lo, peak, hi)
+	}
+	return 0
+}
+
+func (k *tracker) place(lo, hi int) { vec.Fill(k.unplaced[lo:hi], 1) }
+
+// trigger returns a bin that stands out of the noise, or -1.
+func (k *tracker) trigger() int {
+	if dsp.Max(k.unplaced) > narrowTrigger {
+		return dsp.Peak(k.unplaced)
+	}
+	for lo := 0; lo+wideBins <= len(k.unplaced); lo += wideBins / 2 {
+		if stretch := k.unplaced[lo : lo+wideBins]; vec.Sum(stretch) > wideTrigger*wideBins {
+			return lo + dsp.Peak(stretch)
+		}
+	}
+	return -1
+}
+
+func (k *tracker) begin(record uint64) *track {
+	if len(k.spare) == 0 {
+		k.spare = append(k.spare, new(track))
+	}
+	t := k.spare[len(k.spare)-1]
+	k.spare, k.tracks = k.spare[:len(k.spare)-1], append(k.tracks, t)
+	*t = track{born: k.row, last: k.row, record: record, sum: dsp.Resize(t.sum, len(k.mean))}
+	clear(t.sum)
+	return t
+}
+
+// follow decides which tracks are on in a row.
+func (k *tracker) follow(row []float32, gain float32, clipped bool) {
+	var strongest *track
+	for _, t := range k.tracks {
+		if t.now = vec.Sum(row[t.lo:t.hi]) / float32(t.width()); t.now < max(t.threshold, t.level/50) {
+			t.now = 0
+			continue
+		}
+		if t.hotRows == 0 {
+			t.first = k.row
+		} else if t.last < k.row-1 {
+			t.pauses++
+		}
+		t.last, t.gain = k.row, t.gain+gain
+		t.hotRows++
+		t.level += (t.now - t.level) / float32(t.hotRows)
+		vec.Axpy(t.sum, 1, row)
+		if strongest == nil || t.level > strongest.level {
+			strongest = t
+		}
+	}
+	for _, t := range k.tracks {
+		if t.now > 0 && t != strongest && k.shadows(strongest, t, clipped) {
+			t.shadowed++
+		}
+	}
+}
+
+// shadows reports whether weak may be a harmonic, an image or the key clicks of strong.
+func (k *tracker) shadows(strong, weak *track, clipped bool) bool {
+	ratio := strong.level / weak.level
+	switch {
+	case clipped:
+		return ratio > 2
+	case strong.pauses > 2 && k.narrow(strong):
+		return ratio > 10
+	default:
+		return ratio > 100 && max(strong.born-weak.born, weak.born-strong.born) <= rowsPerGroup
+	}
+}
+
+// narrow reports whether a track could be a keyed carrier. Short pulses spread a carrier wider.
+func (k *tracker) narrow(t *track) bool {
+	return t.width() <= k.narrowBins || t.width() <= 4*k.narrowBins && t.hotRows <= 2*(t.pauses+1)
+}
+
+// retire ends the tracks that have fallen silent, and slices those that go on too long.
+func (k *tracker) retire(done func(*track)) {
+	for _, t := range k.tracks {
+		pause, longest := int64(pauseRows), sliceSeconds
+		if k.narrow(t) {
+			pause, longest = max(pause, int64(keyedPause/k.rowSeconds)+1), narrowSliceSeconds
+			if t.pauses > 2 {
+				longest = keyedSliceSeconds
+			}
+		}
+		switch {
+		case k.row-t.last >= pause:
+			k.end(t, done)
+		case t.now > 0 && t.hotRows >= 32 && float64(k.row+1-t.first)*k.rowSeconds >= longest:
+			t.sliced = true
+			k.end(t, done)
+			clear(t.sum)
+			*t = track{lo: t.lo, hi: t.hi, peak: t.peak, threshold: t.threshold, sum: t.sum, level: t.level,
+				born: t.born, last: k.row, record: t.record, continues: true}
+		}
+	}
+	k.sweepUp()
+}
+
+func (k *tracker) end(t *track, done func(*track)) {
+	t.ended = true
+	if t.refit(); t.real() {
+		done(t)
+	}
+}
+
+func (k *tracker) endAll(done func(*track)) {
+	for _, t := range k.tracks {
+		t.cut = t.last >= k.row-1
+		k.end(t, done)
+	}
+	k.sweepUp()
+}
+
+// tidy refits the tracks, ever more seldom as they age, and joins those that turn out to be one signal.
+func (k *tracker) tidy() {
+	for _, t := range k.tracks {
+		if age := (k.row - t.born) / rowsPerGroup; age > 1 && age&(age-1) == 0 {
+			t.refit()
+		}
+	}
+	for i, older := range k.tracks {
+		for _, younger := range k.tracks[i+1:] {
+			if !older.ended && older.lo <= younger.peak && younger.peak < older.hi && younger.lo <= older.peak && older.peak < younger.hi {
+				younger.ended = true
+			}
+		}
+	}
+	k.sweepUp()
+}
+
+func (k *tracker) sweepUp() {
+	k.tracks = slices.DeleteFunc(k.tracks, func(t *track) bool {
+		if t.ended {
+			k.spare = append(k.spare, t)
+		}
+		return t.ended
+	})
+}

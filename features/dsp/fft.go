@@ -1,0 +1,48 @@
+package dsp
+
+import (
+	"math"
+	"math/bits"
+)
+
+// MinFFT is the shortest transform.
+const MinFFT = 16
+
+// FFT computes discrete Fourier transforms by Stockham's radix-2 method, which needs no bit reversal.
+// The zero value is ready. It keeps tables for the sizes it has met, and serves one goroutine.
+type FFT struct {
+	twiddles [32]Signal // by log2 of the size
+	scratch  Signal
+}
+
+// Size returns the shortest transform that holds n samples.
+func Size(n int) int { return 1 << bits.Len(uint(max(n, MinFFT)-1)) }
+
+// Forward replaces x, whose length is a Size, by X[k] = Σ x[n]·exp(-2πikn/N).
+func (f *FFT) Forward(x Signal) {
+	n := x.Len()
+	if n != Size(n) || len(x.Im) != n {
+		panic("dsp: the length of a transform is not a power of two")
+	}
+	passes := bits.TrailingZeros(uint(n))
+	twiddles := &f.twiddles[passes]
+	if twiddles.Len() == 0 {
+		twiddles.Resize(n / 2)
+		for k := range n / 2 {
+			sin, cos := math.Sincos(-2 * math.Pi * float64(k) / float64(n))
+			twiddles.Re[k], twiddles.Im[k] = float32(cos), float32(sin)
+		}
+	}
+	f.scratch.Resize(n)
+	src, dst := &x, &f.scratch
+	for pass := range passes {
+		if pass == passes-1 {
+			dst = &x // the last pass writes where it reads, so it can work in place
+		}
+		butterflies(dst, src, twiddles, 1<<pass)
+		src, dst = dst, src
+	}
+}
+
+// Inverse undoes Forward, except for a factor of the length.
+func (f *FFT) Inverse(x Signal) { f.Forward(Signal{Re: x.Im, Im: x.Re}) }

@@ -1,0 +1,14 @@
+//go:build !amd64 || purego
+
+package dsp
+
+func butterflies(dst, src, twiddles *Signal, stride int) {
+	butterfliesPlain(dst, src, twiddles, stride)
+}
+
+func addPowerFast(_, _, _ []float32) int     { return 0 }
+func squareFast(_, _ []float32) int          { return 0 }
+func polarFast(_, _, _, _ []float32) int     { return 0 }
+func turnsFast(_, _, _ []float32) int        { return 0 }
+func lowerFast(_, _ []float32) int           { return 0 }
+func maxFast(_ []float32, _ *[8]float32) int { return 0 }

@@ -1,0 +1,58 @@
+package dsp
+
+import "math"
+
+// butterfliesPlain is one pass of the transform. It joins the two halves of src, and interleaves their
+// sums and turned differences in runs of stride.
+func butterfliesPlain(dst, src, twiddles *Signal, stride int) {
+	half := twiddles.Len()
+	for i := range half {
+		run := i &^ (stride - 1)
+		ar, ai, br, bi := src.Re[i], src.Im[i], src.Re[i+half], src.Im[i+half]
+		wr, wi := twiddles.Re[run], twiddles.Im[run]
+		dst.Re[i+run], dst.Im[i+run] = ar+br, ai+bi
+		dst.Re[i+run+stride], dst.Im[i+run+stride] = (ar-br)*wr-(ai-bi)*wi, (ar-br)*wi+(ai-bi)*wr
+	}
+}
+
+func addPowerPlain(dst, re, im []float32) {
+	for i := range dst {
+		dst[i] += re[i]*re[i] + im[i]*im[i]
+	}
+}
+
+func squarePlain(re, im []float32) {
+	for i, r := range re {
+		re[i], im[i] = r*r-im[i]*im[i], 2*r*im[i]
+	}
+}
+
+func polarPlain(magnitude, angle, re, im []float32) {
+	for i := range magnitude {
+		r, q := float64(re[i]), float64(im[i])
+		magnitude[i], angle[i] = float32(math.Sqrt(r*r+q*q)), float32(math.Atan2(q, r))
+	}
+}
+
+func turnsPlain(dst, from, to []float32) {
+	for i := range dst {
+		turn := max(to[i]-from[i], from[i]-to[i])
+		dst[i] = min(turn, 2*math.Pi-turn)
+	}
+}
+
+func lowerPlain(dst, x []float32) {
+	for i := range dst {
+		dst[i] = min(dst[i], x[i])
+	}
+}
+
+func maxPlain(x []float32) float32 {
+	var best float32
+	for _, value := range x {
+		if value > best {
+			best = value
+		}
+	}
+	return best
+}
