@@ -114,6 +114,13 @@ func (d *Decoder) Ints(n, lo, hi int) []int32 {
 	return values
 }
 
+// Present reads the Ints of Dataset.Present.
+func (d *Decoder) Present() []int32 {
+	present := d.Ints(d.Classes, 0, 1)
+	d.Require(slices.Contains(present, 1), "it has no class")
+	return present
+}
+
 // Float reads a number that must lie in lo..hi.
 func (d *Decoder) Float(lo, hi float32) float32 {
 	if v := d.Floats(1); len(v) == 1 && d.Require(v[0] >= lo && v[0] <= hi, "a setting is out of range") {

@@ -68,6 +68,15 @@ func (d Dataset) Counts() []int {
 	return counts
 }
 
+// Present returns 1 for each class that has rows, and 0 for each that has none.
+func (d Dataset) Present() []int32 {
+	present := make([]int32, d.Classes)
+	for _, y := range d.Y {
+		present[y] = 1
+	}
+	return present
+}
+
 // ClassWeights returns the summed weight of each class.
 func (d Dataset) ClassWeights() []float64 {
 	totals := make([]float64, d.Classes)

@@ -33,6 +33,7 @@ type Search struct {
 	p     float32
 	k, n  int
 	limit float32 // a row must be nearer than this to be kept
+	skip  int32
 	found [MaxK]Neighbour
 	dists [leafRows]float32
 }
@@ -40,7 +41,11 @@ type Search struct {
 // Start forgets what was found, and looks for the k rows nearest to query.
 func (s *Search) Start(query []float32, k int, p float32) {
 	s.query, s.p, s.k, s.n, s.limit = query, p, k, 0, float32(math.Inf(1))
+	s.skip = -1
 }
+
+// Skip makes a started search ignore one row, such as the query itself.
+func (s *Search) Skip(row int32) { s.skip = row }
 
 // Within makes a started search ignore rows at the given distance or beyond.
 func (s *Search) Within(distance float32) { s.limit = distance }
@@ -90,7 +95,9 @@ func (s *Search) scan(leaf *Tree) {
 		if i += vec.FirstBelow(dists[i:], s.limit); i == len(dists) {
 			return
 		}
-		s.keep(Neighbour{Row: leaf.rows[i], Distance: dists[i]})
+		if leaf.rows[i] != s.skip {
+			s.keep(Neighbour{Row: leaf.rows[i], Distance: dists[i]})
+		}
 	}
 }
 

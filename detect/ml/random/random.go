@@ -7,7 +7,6 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/hark/hark/detect/ml"
 	"github.com/hark/hark/features/vec"
@@ -31,11 +30,7 @@ func Fit(ctx context.Context, d ml.Dataset, o Options) (*Model, error) {
 	if err := cmp.Or(ctx.Err(), d.Check()); err != nil {
 		return nil, err
 	}
-	m := &Model{columns: d.X.Cols, salt: int(ml.NewRand(o.Seed).Int32()), present: make([]int32, d.Classes)}
-	for _, y := range d.Y {
-		m.present[y] = 1
-	}
-	return m, nil
+	return &Model{columns: d.X.Cols, salt: int(ml.NewRand(o.Seed).Int32()), present: d.Present()}, nil
 }
 
 // Shape implements ml.Classifier.
@@ -68,8 +63,7 @@ func (m *Model) Encode() []byte {
 // Decode reads what Encode wrote.
 func Decode(b []byte) (*Model, error) {
 	d := ml.NewDecoder(tag, b)
-	m := &Model{columns: d.Columns, salt: d.Int(0, math.MaxInt32), present: d.Ints(d.Classes, 0, 1)}
-	d.Require(slices.Contains(m.present, 1), "it has no class")
+	m := &Model{columns: d.Columns, salt: d.Int(0, math.MaxInt32), present: d.Present()}
 	if err := d.Err(); err != nil {
 		return nil, err
 	}
