@@ -1,0 +1,196 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hark/hark/capture"
+	"github.com/hark/hark/capture/iq"
+	"github.com/hark/hark/capture/unpack"
+	"github.com/hark/hark/cmd/internal/disguise"
+	"github.com/hark/hark/cmd/internal/evidence"
+	"github.com/hark/hark/cmd/internal/store"
+	"github.com/hark/hark/detect"
+	"github.com/hark/hark/detect/engine"
+	"github.com/hark/hark/tui/inert"
+)
+
+func init() { commands = append(commands, newExportCommand) }
+
+type exportFlags struct {
+	analysisFlags
+	data      dataFlag
+	output    string
+	anonymize bool
+	method    disguise.Method
+}
+
+func newExportCommand() *cobra.Command {
+	flags := exportFlags{method: disguise.CryptoPAn}
+	cmd := &cobra.Command{
+		Use:   "export ID [FILE...] -o FILE",
+		Short: "Write an incident's evidence: pcapng for packets, SigMF for IQ, CSV for sweeps and traces",
+		Long: "Write an incident's evidence: pcapng for packets, SigMF for IQ, CSV for sweeps and traces.\n" +
+			"The ID is one from `hark incidents`; or, if recordings are named, one from `hark scan` of the same recordings.",
+		Example: "  hark export 7 -o flood.pcapng\n  hark export 1 office.pcap -o flood.pcapng --anonymize",
+		Args:    cobra.MinimumNArgs(1),
+		RunE:    flags.export,
+	}
+	flags.data.register(cmd)
+	cmd.Flags().StringVarP(&flags.output, "output", "o", "", "the `FILE` to write")
+	cmd.Flags().BoolVar(&flags.anonymize, "anonymize", false, "disguise addresses and drop payloads")
+	cmd.Flags().Var(&flags.method, "disguise", "for --anonymize: cryptopan, under the key in --data; tcslr; or none")
+	_ = cmd.MarkFlagRequired("output") // the flag exists
+	flags.analysisFlags.register(cmd)
+	return cmd
+}
+
+func (f *exportFlags) export(cmd *cobra.Command, args []string) error {
+	id, err := parseID(args[0])
+	paths := args[1:]
+	switch {
+	case err != nil:
+		return usageError{err}
+	case cmd.Flags().Changed("disguise") && !f.anonymize:
+		return usageError{errors.New("--disguise needs --anonymize")}
+	case f.output == "-":
+		return usageError{errors.New("-o takes a file; for a pipe, name /dev/stdout")}
+	case !rereadable(paths):
+		return usageError{errors.New("the recordings are read twice, so they must be files")}
+	}
+	dir, err := f.data.dir()
+	if err != nil {
+		return err
+	}
+	if err := spareInputs(f.output, append(paths, filepath.Join(dir, store.FileName))); err != nil {
+		return err
+	}
+	if len(paths) > 0 {
+		incident, err := f.find(cmd.Context(), id, paths)
+		if err != nil {
+			return err
+		}
+		return f.write(cmd, dir, rereadExport(incident, func() (capture.Source, error) { return f.open(paths) }))
+	}
+	kept, err := store.Open(dir)
+	if err != nil {
+		return err
+	}
+	defer kept.Close()
+	export, err := kept.Export(id)
+	if err != nil {
+		return err
+	}
+	return f.write(cmd, dir, &export)
+}
+
+// find analyses recordings as far as the end of one incident.
+func (f *exportFlags) find(ctx context.Context, id int64, paths []string) (found detect.Incident, err error) {
+	config, err := f.config()
+	if err != nil {
+		return found, err
+	}
+	source, err := f.open(paths)
+	if err != nil {
+		return found, err
+	}
+	defer source.Close()
+	analysing, stop := context.WithCancel(ctx)
+	defer stop()
+	config.OnIncident = func(incident detect.Incident) {
+		if incident.ID == id && !incident.Open {
+			found = incident
+			stop()
+		}
+	}
+	summary, err := engine.Analyse(analysing, source, config)
+	switch {
+	case ctx.Err() != nil:
+		return found, context.Cause(ctx)
+	case found.ID == id:
+		return found, nil
+	case err != nil:
+		return found, err
+	}
+	return found, fmt.Errorf("%s: there is no incident %d; a scan finds %d", inputName(paths), id, summary.Incidents)
+}
+
+func (f *exportFlags) write(cmd *cobra.Command, dir string, export *evidence.Export) (err error) {
+	if f.anonymize {
+		if export.Disguise, err = f.method.Open(dir); err != nil {
+			return err
+		}
+	}
+	written, records, err := export.Write(f.output)
+	if err != nil {
+		return err
+	}
+	if export.Partial {
+		warn(cmd, "not all of this incident's records were kept")
+	}
+	fmt.Fprintf(cmd.ErrOrStderr(), "hark: wrote %d records to %s\n", records, inert.Text(written))
+	return nil
+}
+
+// spareInputs refuses an output that would replace one of the inputs, or the other half of a SigMF pair.
+func spareInputs(output string, inputs []string) error {
+	for _, suffix := range []string{"", iq.MetaExtension} {
+		spell := func(path string) string {
+			if suffix == "" {
+				return path
+			}
+			return iq.Base(path) + suffix
+		}
+		for _, input := range inputs {
+			a, errA := os.Stat(spell(output))
+			b, errB := os.Stat(spell(input))
+			if errA == nil && errB == nil && os.SameFile(a, b) {
+				return usageError{fmt.Errorf("%s: writing it would replace an input", output)}
+			}
+		}
+	}
+	return nil
+}
+
+// rereadable reports whether none of the inputs is a pipe. Whether they exist is for their reader to say.
+func rereadable(paths []string) bool {
+	return !slices.ContainsFunc(paths, func(path string) bool {
+		info, err := os.Stat(path)
+		return path == unpack.Stdin || err == nil && !info.Mode().IsRegular()
+	})
+}
+
+func rereadExport(incident detect.Incident, open func() (capture.Source, error)) *evidence.Export {
+	return &evidence.Export{Incident: incident, Items: evidence.Reread(open, &incident, evidence.DefaultLimits.Margin), Mode: 0o600}
+}
+
+// exportByRereading is a console's export, into the working folder, from an input that can be opened again.
+func exportByRereading(open func() (capture.Source, error)) func(detect.Incident) (string, error) {
+	return func(incident detect.Incident) (string, error) { return rereadExport(incident, open).WriteIn(".") }
+}
+
+// exportByKeeping is a console's export from an input that is heard only once. It keeps evidence as a sensor
+// does, in a temporary store that lasts as long as the process.
+func exportByKeeping(config *engine.Config, stamp func(capture.Time) capture.Time) (func(detect.Incident) (string, error), error) {
+	kept, err := store.Temporary()
+	if err != nil {
+		return nil, err
+	}
+	writer := store.NewWriter(kept, store.WriterConfig{MaxSize: store.DefaultSize / 4})
+	writer.Attach(config, evidence.DefaultLimits, stamp)
+	go writer.Run(nil)
+	return func(incident detect.Incident) (string, error) {
+		writer.Flush()
+		export, err := kept.Export(incident.ID)
+		if err != nil {
+			return "", errors.Join(err, writer.Health().Err)
+		}
+		return export.WriteIn(".")
+	}, nil
+}

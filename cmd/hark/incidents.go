@@ -1,0 +1,188 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hark/hark/capture"
+	"github.com/hark/hark/cmd/internal/findings"
+	"github.com/hark/hark/cmd/internal/store"
+	"github.com/hark/hark/detect"
+	"github.com/hark/hark/tui/inert"
+)
+
+func init() { commands = append(commands, newIncidentsCommand) }
+
+type incidentsFlags struct {
+	data         dataFlag
+	query        store.Query
+	since, until string
+	json         bool
+}
+
+func newIncidentsCommand() *cobra.Command {
+	var flags incidentsFlags
+	cmd := &cobra.Command{
+		Use:     "incidents [ID]",
+		Short:   "List the incidents that a sensor has kept, or explain one",
+		Example: "  hark incidents --since 2h --detector ddos\n  hark incidents --address 10.0.0.0/24 --json\n  hark incidents 7",
+		Args:    cobra.MaximumNArgs(1),
+		RunE:    flags.list,
+	}
+	flags.data.register(cmd)
+	cmd.Flags().StringVar(&flags.since, "since", "", "only those that lasted until `TIME`: 2h or 7d ago, a date, or a date and time (UTC unless it says)")
+	cmd.Flags().StringVar(&flags.until, "until", "", "only those that began by `TIME`; a date counts to its end")
+	cmd.Flags().StringVar(&flags.query.Detector, "detector", "", "only those of the detector `NAME`: "+strings.Join(detect.Names[:], ", "))
+	cmd.Flags().StringVar(&flags.query.Address, "address", "", "only those whose victim or sources hold an IP or MAC `ADDRESS`, a prefix, or a name")
+	cmd.Flags().BoolVar(&flags.json, "json", false, "print one JSON object a line")
+	return cmd
+}
+
+func (f *incidentsFlags) parse(args []string) (err error) {
+	if len(args) > 0 {
+		if f.query.ID, err = parseID(args[0]); err != nil {
+			return err
+		}
+	}
+	if f.query.Detector = strings.ToLower(f.query.Detector); f.query.Detector != "" && !slices.Contains(detect.Names[:], f.query.Detector) {
+		return fmt.Errorf("--detector %q: the detectors are %s", f.query.Detector, strings.Join(detect.Names[:], ", "))
+	}
+	if f.query.Since, _, err = parseWhen(f.since, time.Now()); err != nil {
+		return fmt.Errorf("--since: %w", err)
+	}
+	if _, f.query.Until, err = parseWhen(f.until, time.Now()); err != nil {
+		return fmt.Errorf("--until: %w", err)
+	}
+	return nil
+}
+
+func parseID(text string) (int64, error) {
+	id, err := strconv.ParseInt(strings.TrimPrefix(text, "#"), 10, 64)
+	if err != nil || id < 1 {
+		return 0, fmt.Errorf("%q is not an incident's ID, which is a number from 1", text)
+	}
+	return id, nil
+}
+
+// parseWhen returns the first and last instant that a text names, which for a date are a day apart.
+func parseWhen(text string, now time.Time) (first, last capture.Time, err error) {
+	if text == "" {
+		return 0, 0, nil
+	}
+	for unit, days := range map[string]float64{"d": 1, "w": 7} {
+		if count, err := strconv.ParseFloat(strings.TrimSuffix(text, unit), 64); err == nil && strings.HasSuffix(text, unit) {
+			text = fmt.Sprintf("%fh", count*days*24)
+		}
+	}
+	if ago, err := time.ParseDuration(text); err == nil {
+		return capture.At(now.Add(-ago.Abs())), capture.At(now.Add(-ago.Abs())), nil
+	}
+	spelled := strings.Replace(strings.TrimSuffix(strings.ToUpper(text), " UTC"), " ", "T", 1)
+	for layout, length := range map[string]time.Duration{
+		time.RFC3339: time.Second, "2006-01-02T15:04:05": time.Second, "2006-01-02T15:04": time.Minute, time.DateOnly: 24 * time.Hour,
+	} {
+		if date, err := time.Parse(layout, spelled); err == nil {
+			// Capture time runs from 1970 to 2262.
+			clamped := min(max(date.Sub(time.Unix(0, 0)), -length-1), math.MaxInt64-length)
+			return capture.Time(clamped), capture.Time(clamped + length - 1), nil
+		}
+	}
+	return 0, 0, fmt.Errorf("%q is not a time such as 90m, 7d, 2026-03-01 or 2026-03-01T14:00:00+01:00", text)
+}
+
+func (f *incidentsFlags) list(cmd *cobra.Command, args []string) error {
+	if err := f.parse(args); err != nil {
+		return usageError{err}
+	}
+	kept, err := f.data.openStore()
+	if err != nil {
+		return err
+	}
+	defer kept.Close()
+	if f.query.ID != 0 {
+		if _, err := kept.Incident(f.query.ID); err != nil {
+			return err
+		}
+	}
+	out := bufio.NewWriter(cmd.OutOrStdout())
+	table, count := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0), 0
+	for entry, failure := range kept.Incidents(f.query) {
+		if err = failure; err != nil {
+			break
+		}
+		switch count++; {
+		case f.json:
+			err = json.NewEncoder(out).Encode(storedLine{"incident", entry})
+		case f.query.ID != 0:
+			findings.Describe(out, entry.Incident)
+			fmt.Fprintf(out, "  %-9s %s\n  %-9s %s\n", "state", stateOf(&entry), "kept", keptOf(&entry))
+		default:
+			printRow(table, &entry, count == 1)
+		}
+	}
+	if count == 0 && err == nil && !f.json {
+		fmt.Fprintln(out, "No incidents.")
+	}
+	return errors.Join(err, table.Flush(), out.Flush())
+}
+
+type storedLine struct {
+	Type string `json:"type"`
+	store.Entry
+}
+
+func (f *dataFlag) openStore() (*store.Store, error) {
+	dir, err := f.dir()
+	if err != nil {
+		return nil, err
+	}
+	return store.Open(dir)
+}
+
+func printRow(table io.Writer, entry *store.Entry, first bool) {
+	if first {
+		fmt.Fprintln(table, "ID\tSTART (UTC)\tLASTED\tSTATE\tDETECTOR\tKIND\tKEPT\tSOURCES\tVICTIM")
+	}
+	sources := "-"
+	switch n := len(entry.Sources); {
+	case entry.Spoofed > 0:
+		sources = "spoofed"
+	case n == 1:
+		sources = entry.Sources[0]
+	case n > 1:
+		sources = fmt.Sprintf("%s +%d", entry.Sources[0], n-1)
+	}
+	fmt.Fprintf(table, "%d\t%s\t%v\t%s\t%s\t%s\t%s\t%s\t%s\n", entry.ID, entry.Start.UTC().Format(time.DateTime),
+		entry.End.Sub(entry.Start).Round(detect.Step), stateOf(entry), inert.Text(entry.Detector), inert.Text(entry.Kind),
+		keptOf(entry), inert.Text(sources), inert.Text(cmp.Or(entry.Victim, "-")))
+}
+
+func stateOf(entry *store.Entry) string {
+	switch {
+	case entry.Open:
+		return "open"
+	case entry.Interrupted:
+		return "interrupted"
+	default:
+		return "closed"
+	}
+}
+
+func keptOf(entry *store.Entry) string {
+	if entry.Partial {
+		return fmt.Sprintf("%d records (part)", entry.Kept)
+	}
+	return fmt.Sprintf("%d records", entry.Kept)
+}

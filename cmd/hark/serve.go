@@ -1,0 +1,132 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/hark/hark/capture"
+	"github.com/hark/hark/cmd/internal/serve"
+	"github.com/hark/hark/cmd/internal/settings"
+	"github.com/hark/hark/cmd/internal/store"
+)
+
+func init() { commands = append(commands, newServeCommand) }
+
+// dataFlag names the sensor's folder.
+type dataFlag struct{ path string }
+
+func (f *dataFlag) register(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.path, "data", "", "the sensor's folder `DIR` (default $XDG_DATA_HOME/hark, or ~/.local/share/hark)")
+}
+
+func (f *dataFlag) dir() (string, error) {
+	if f.path != "" {
+		return f.path, nil
+	}
+	return store.DefaultDir()
+}
+
+type serveFlags struct {
+	analysisFlags
+	data         dataFlag
+	settingsPath string
+	json         bool
+}
+
+func newServeCommand() *cobra.Command {
+	var flags serveFlags
+	cmd := &cobra.Command{
+		Use:   "serve -i IFACE | -",
+		Short: "Run the sensor as a service: keep incidents and evidence, and let consoles attach",
+		Example: "  hark serve -i eth0\n  hark serve -i eth0 --ssh :2222 --authorized-keys ~/.ssh/authorized_keys\n" +
+			"  tcpdump -U -w - not port 22 | hark serve - --eve-file eve.json",
+		RunE: flags.serve,
+	}
+	flags.data.register(cmd)
+	cmd.Flags().StringVar(&flags.settingsPath, "config", "", "the settings `FILE`; flags override it (default hark.toml in --data)")
+	cmd.Flags().BoolVar(&flags.json, "json", false, "print incidents as one JSON object a line")
+	cmd.Flags().AddFlagSet(settingFlags(new(settings.Default())))
+	flags.analysisFlags.register(cmd)
+	return cmd
+}
+
+// settingFlags are the flags that stand for settings. Making them changes no setting.
+func settingFlags(s *settings.Settings) *pflag.FlagSet {
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.StringVarP(&s.Interface, "interface", "i", s.Interface, "listen on the Ethernet or monitor-mode `IFACE`")
+	flags.Var(&s.Store.MaxSize, "max-size", "the most that the store takes on disk")
+	flags.StringVar(&s.Attach.Group, "group", s.Attach.Group, "let the members of `GROUP` attach too")
+	flags.StringVar(&s.SSH.Listen, "ssh", s.SSH.Listen, "serve consoles to SSH clients on `ADDR`, such as :2222")
+	flags.StringVar(&s.SSH.AuthorizedKeys, "authorized-keys", s.SSH.AuthorizedKeys, "the `FILE` of public keys that --ssh lets in (default authorized_keys in --data)")
+	flags.StringVar(&s.EVE.File, "eve-file", s.EVE.File, "append EVE alerts and flows to `PATH`, which is reopened on SIGHUP")
+	flags.Var(&s.EVE.Disguise, "disguise", "for addresses in flows that are no attack: cryptopan, tcslr or none")
+	flags.StringVar(&s.Metrics.Listen, "metrics", s.Metrics.Listen, "serve Prometheus metrics on `ADDR`, such as 127.0.0.1:9469")
+	flags.Var(&s.Hook.Command, "hook", "run a program for each incident, with its JSON on standard input")
+	flags.BoolVar(&s.Block.Enabled, "block", s.Block.Enabled, "answer attacks with expiring nftables rules")
+	return flags
+}
+
+// load returns the settings file with the command line laid over it.
+func (f *serveFlags) load(cmd *cobra.Command, dir string, paths []string) (s settings.Settings, path string, err error) {
+	path = cmp.Or(f.settingsPath, filepath.Join(dir, "hark.toml"))
+	if s, err = settings.Load(path); err != nil && (f.settingsPath != "" || !errors.Is(err, fs.ErrNotExist)) {
+		return s, path, err
+	}
+	if len(paths) > 0 {
+		s.Interface = ""
+	}
+	err = nil
+	settingFlags(&s).VisitAll(func(setting *pflag.Flag) {
+		if typed := cmd.Flags().Lookup(setting.Name); typed.Changed {
+			err = errors.Join(err, setting.Value.Set(typed.Value.String()))
+		}
+	})
+	s.SSH.AuthorizedKeys = cmp.Or(s.SSH.AuthorizedKeys, filepath.Join(dir, "authorized_keys"))
+	switch {
+	case (s.Interface == "") == (len(paths) == 0):
+		err = errors.New("give either -i IFACE, or - to read a pipe")
+	case s.Block.Enabled && s.Interface == "":
+		err = errors.New("--block needs a live interface (-i): a pipe may carry a recording, or another network")
+	}
+	if err = cmp.Or(err, s.Check()); err != nil {
+		return s, path, usageError{err}
+	}
+	return s, path, nil
+}
+
+func (f *serveFlags) serve(cmd *cobra.Command, paths []string) (err error) {
+	config := serve.Config{Out: cmd.OutOrStdout(), Log: cmd.ErrOrStderr(), JSON: f.json}
+	if config.Dir, err = f.data.dir(); err != nil {
+		return err
+	}
+	if config.Settings, config.SettingsPath, err = f.load(cmd, config.Dir, paths); err != nil {
+		return err
+	}
+	if config.Engine, err = f.config(); err != nil {
+		return err
+	}
+	if config.Name = config.Settings.Interface; len(paths) > 0 {
+		config.Name = inputName(paths)
+	}
+	config.Open = func() (capture.Source, error) {
+		source, _, err := f.openLive(config.Settings.Interface, paths)
+		return source, err
+	}
+	// The sensor outlives the terminal that started it, and whoever read its output.
+	reload := make(chan os.Signal, 1)
+	signal.Notify(reload, syscall.SIGHUP)
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	config.Reload = reload
+	// Left alone, the collector would let a full ring count twice.
+	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), 160<<20+config.Settings.Store.Ring.Bytes))
+	return serve.Run(cmd.Context(), config)
+}

@@ -1,0 +1,98 @@
+package evidence
+
+import (
+	"math"
+	"net/netip"
+	"time"
+
+	"github.com/hark/hark/capture"
+	"github.com/hark/hark/detect"
+	"github.com/hark/hark/detect/engine"
+	"github.com/hark/hark/features/packet"
+)
+
+// facts are what decides whether a record belongs to an incident.
+type facts struct {
+	number        uint64
+	stamp         capture.Time
+	src, dst      packet.Addr
+	lowHz, highHz float32
+	mhz           uint16
+	kind          capture.Kind
+	radio, ip     bool
+}
+
+// describer pairs each record of a run, in order, with the rows that it was decoded to.
+type describer struct {
+	run           *engine.Run
+	frame, packet int
+}
+
+func (d *describer) describe(index int, stamp capture.Time) facts {
+	record, frames, packets := &d.run.Records[index], d.run.Frames, d.run.Packets
+	f := facts{number: d.run.First + uint64(index), stamp: stamp, kind: record.Kind}
+	switch record.Kind {
+	case capture.KindPacket:
+		f.radio = record.Link.Radio()
+		for ; d.frame < len(frames) && frames[d.frame].Number <= f.number; d.frame++ {
+			f.mhz = frames[d.frame].MHz
+		}
+		for ; d.packet < len(packets) && packets[d.packet].Number <= f.number; d.packet++ {
+			f.src, f.dst, f.ip = packets[d.packet].Src, packets[d.packet].Dst, true
+		}
+	case capture.KindSamples:
+		samples := record.Samples
+		f.lowHz, f.highHz = float32(samples.CentreHz-samples.RateHz/2), float32(samples.CentreHz+samples.RateHz/2)
+	case capture.KindSweep:
+		sweep := record.Sweep
+		f.lowHz, f.highHz = float32(sweep.LowHz), float32(sweep.LowHz+sweep.StepHz*float64(len(sweep.PowerDB)))
+	}
+	return f
+}
+
+// selector picks an incident's records: those in its scope, from a margin before its start to one after its end.
+type selector struct {
+	scope    detect.Scope
+	host     subnet
+	from, to capture.Time
+	records  detect.Span
+}
+
+func newSelector(incident *detect.Incident, margin time.Duration) selector {
+	return selector{
+		scope: incident.Scope, host: newSubnet(incident.Scope.Host), records: incident.Records,
+		from: incident.Start.Add(-margin), to: incident.End.Add(margin),
+	}
+}
+
+func (s *selector) wants(f *facts) bool {
+	// The numbers still hold where the input's clock jumped during the incident.
+	if (f.stamp < s.from || f.stamp > s.to) && (f.number < s.records.First || f.number > s.records.Last) {
+		return false
+	}
+	switch scope := &s.scope; {
+	case scope.Trace:
+		return f.kind == capture.KindReading
+	case scope.HighHz != scope.LowHz || scope.HighHz != 0:
+		return f.lowHz < f.highHz && f.lowHz <= float32(scope.HighHz) && f.highHz >= float32(scope.LowHz)
+	case scope.Host.IsValid() && !(f.ip && (s.host.contains(f.src) || s.host.contains(f.dst))):
+		return false
+	case scope.Radio && !f.radio, scope.MHz != 0 && f.mhz != 0 && f.mhz != scope.MHz:
+		return false
+	default:
+		return f.kind == capture.KindPacket
+	}
+}
+
+// subnet is a prefix in the form that packet rows are quickest to compare with.
+type subnet struct{ base, mask packet.Addr }
+
+func newSubnet(prefix netip.Prefix) subnet {
+	free := uint(prefix.Addr().BitLen() - prefix.Bits())
+	mask := packet.Addr{Hi: math.MaxUint64 << (max(free, 64) - 64), Lo: math.MaxUint64 << free}
+	return subnet{packet.AddrFrom(prefix.Masked().Addr()), mask}
+}
+
+func (s subnet) contains(a packet.Addr) bool {
+	return a.Lo&s.mask.Lo == s.base.Lo && a.Hi&s.mask.Hi == s.base.Hi
+}
