@@ -14,7 +14,6 @@ import (
 	"golang.org/x/term"
 
 	"github.com/hark/hark/capture"
-	"github.com/hark/hark/detect"
 	"github.com/hark/hark/detect/engine"
 	"github.com/hark/hark/detect/mute"
 	"github.com/hark/hark/detect/timeline"
@@ -47,7 +46,8 @@ func registerTheme(cmd *cobra.Command, look *theme.Theme) {
 type showing struct {
 	source capture.Source
 	about  timeline.About
-	export func(detect.Incident) (path string, err error)
+	// reopen gives the same records again. It is nil for an input that is heard only once.
+	reopen func() (capture.Source, error)
 }
 
 // run analyses what open returns, with a console on it, until the user quits or the terminal hangs up.
@@ -72,8 +72,12 @@ func (f *consoleFlags) run(cmd *cobra.Command, open func(*engine.Config) (showin
 	}
 	config.Timeline = timeline.New(input.about)
 	defer config.Timeline.Close()
-	analysis, err := engine.New(config)
+	var analysis *engine.Engine
+	export, err := consoleExport(&config, input.reopen, func(t capture.Time) capture.Time { return analysis.Stamp(t) })
 	if err != nil {
+		return err
+	}
+	if analysis, err = engine.New(config); err != nil {
 		return err
 	}
 
@@ -89,7 +93,7 @@ func (f *consoleFlags) run(cmd *cobra.Command, open func(*engine.Config) (showin
 	}()
 	awaitFirstFrame(ctx, config.Timeline)
 	if ctx.Err() == nil {
-		err = show(ctx, tui.Options{Timeline: config.Timeline, Theme: f.theme, Mutes: mute.NewSet(rules, nil), Export: input.export})
+		err = show(ctx, tui.Options{Timeline: config.Timeline, Theme: f.theme, Mutes: mute.NewSet(rules, nil), Export: export})
 	}
 	switch {
 	case len(unreadable) > 0:

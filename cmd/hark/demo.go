@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hark/hark/capture"
 	"github.com/hark/hark/capture/sim"
 	"github.com/hark/hark/detect/engine"
 	"github.com/hark/hark/detect/timeline"
@@ -40,6 +41,10 @@ func openDemo(name string, seed uint64) (showing, error) {
 	for _, caption := range scenario.Captions {
 		about.Captions = append(about.Captions, timeline.Caption{At: time.Duration(caption.At * float64(time.Second)), Text: caption.Text})
 	}
-	source, _, err := scenario.Open(seed)
-	return showing{source: source, about: about}, err
+	open := func() (capture.Source, error) {
+		source, _, err := scenario.Open(seed)
+		return source, err
+	}
+	source, err := open()
+	return showing{source: source, about: about, reopen: open}, err
 }

@@ -140,19 +140,14 @@ func (f *exportFlags) write(cmd *cobra.Command, dir string, export *evidence.Exp
 
 // spareInputs refuses an output that would replace one of the inputs, or the other half of a SigMF pair.
 func spareInputs(output string, inputs []string) error {
-	for _, suffix := range []string{"", iq.MetaExtension} {
-		spell := func(path string) string {
-			if suffix == "" {
-				return path
-			}
-			return iq.Base(path) + suffix
-		}
-		for _, input := range inputs {
-			a, errA := os.Stat(spell(output))
-			b, errB := os.Stat(spell(input))
-			if errA == nil && errB == nil && os.SameFile(a, b) {
-				return usageError{fmt.Errorf("%s: writing it would replace an input", output)}
-			}
+	same := func(a, b string) bool {
+		first, errA := os.Stat(a)
+		second, errB := os.Stat(b)
+		return errA == nil && errB == nil && os.SameFile(first, second)
+	}
+	for _, input := range inputs {
+		if same(output, input) || same(iq.Base(output)+iq.MetaExtension, iq.Base(input)+iq.MetaExtension) {
+			return usageError{fmt.Errorf("%s: writing it would replace an input", output)}
 		}
 	}
 	return nil
@@ -170,14 +165,15 @@ func rereadExport(incident detect.Incident, open func() (capture.Source, error))
 	return &evidence.Export{Incident: incident, Items: evidence.Reread(open, &incident, evidence.DefaultLimits.Margin), Mode: 0o600}
 }
 
-// exportByRereading is a console's export, into the working folder, from an input that can be opened again.
-func exportByRereading(open func() (capture.Source, error)) func(detect.Incident) (string, error) {
-	return func(incident detect.Incident) (string, error) { return rereadExport(incident, open).WriteIn(".") }
-}
+// exporter writes an incident's evidence into the working folder, and says where.
+type exporter = func(detect.Incident) (path string, err error)
 
-// exportByKeeping is a console's export from an input that is heard only once. It keeps evidence as a sensor
-// does, in a temporary store that lasts as long as the process.
-func exportByKeeping(config *engine.Config, stamp func(capture.Time) capture.Time) (func(detect.Incident) (string, error), error) {
+// consoleExport reads the input again where it can. Otherwise it keeps evidence as a sensor does, in a
+// temporary store that lasts as long as the process.
+func consoleExport(config *engine.Config, reopen func() (capture.Source, error), stamp func(capture.Time) capture.Time) (exporter, error) {
+	if reopen != nil {
+		return func(incident detect.Incident) (string, error) { return rereadExport(incident, reopen).WriteIn(".") }, nil
+	}
 	kept, err := store.Temporary()
 	if err != nil {
 		return nil, err

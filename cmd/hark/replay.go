@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/hark/hark/capture"
 	"github.com/hark/hark/detect/engine"
 	"github.com/hark/hark/detect/timeline"
 )
@@ -18,7 +19,11 @@ func newReplayCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			return flags.run(cmd, func(*engine.Config) (showing, error) {
 				source, err := flags.open(paths)
-				return showing{source: source, about: timeline.About{Name: inputName(paths)}}, err
+				input := showing{source: source, about: timeline.About{Name: inputName(paths)}}
+				if rereadable(paths) {
+					input.reopen = func() (capture.Source, error) { return flags.open(paths) }
+				}
+				return input, err
 			})
 		},
 	}

@@ -3,11 +3,14 @@ package eve
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 
 	"github.com/hark/hark/cmd/internal/evidence"
 	"github.com/hark/hark/detect"
+	"github.com/hark/hark/detect/engine"
+	"github.com/hark/hark/features/packet"
 )
 
 // firstSignature lies in the range that Suricata leaves to local rules.
@@ -46,18 +49,44 @@ func classify(incident *detect.Incident) (category string, severity int) {
 	}
 }
 
-// Alert returns an incident's alert record, with its newline. Where the attack is over IP, its addresses and
-// ports are those of one of its latest packets.
-func Alert(incident *detect.Incident, recent *evidence.Recent) []byte {
-	out := appendWord(appendTime([]byte{'{'}, "timestamp", incident.Detected), "event_type", "alert")
-	number := incident.Records.First
+// Witness is one of an attack's latest packets, whose addresses and ports its alert gives. It is nil where
+// the attack is not over IP, or none is at hand.
+func Witness(incident *detect.Incident, recent *evidence.Recent) *packet.Packet {
 	if attack, overIP := evidence.AttackOf(incident); overIP {
 		if sample := recent.Sample(&attack, 1); len(sample) > 0 {
-			p := &sample[0]
-			out, number = (&tuple{p.Src.IP(), p.Dst.IP(), p.SrcPort, p.DstPort, p.Proto}).append(out), p.Number
-		} else {
-			out = appendParties(out, &attack)
+			return &sample[0]
 		}
+	}
+	return nil
+}
+
+// AttachAlerts writes an alert for each of an engine's incidents as it closes, when its kind is settled.
+func AttachAlerts(config *engine.Config, out io.Writer) {
+	var recent evidence.Recent
+	witnesses := map[int64]*packet.Packet{}
+	config.Also(engine.Config{
+		OnRun: func(run *engine.Run) { recent.Observe(run.Packets) },
+		OnIncident: func(incident detect.Incident) {
+			witness := witnesses[incident.ID]
+			if attack, _ := evidence.AttackOf(&incident); witness == nil || !attack.Fits(witness) {
+				witness = Witness(&incident, &recent)
+			}
+			if witnesses[incident.ID] = witness; !incident.Open {
+				delete(witnesses, incident.ID)
+				_, _ = out.Write(Alert(&incident, witness)) // the writer keeps its error
+			}
+		},
+	})
+}
+
+// Alert returns an incident's alert record, with its newline.
+func Alert(incident *detect.Incident, witness *packet.Packet) []byte {
+	out := appendWord(appendTime([]byte{'{'}, "timestamp", incident.Detected), "event_type", "alert")
+	number := incident.Records.First
+	if p := witness; p != nil {
+		out, number = (&tuple{p.Src.IP(), p.Dst.IP(), p.SrcPort, p.DstPort, p.Proto}).append(out), p.Number
+	} else if attack, overIP := evidence.AttackOf(incident); overIP {
+		out = appendParties(out, &attack)
 	}
 	if number != 0 {
 		out = appendNumber(out, "pcap_cnt", number)

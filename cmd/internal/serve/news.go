@@ -9,6 +9,7 @@ import (
 	"github.com/hark/hark/cmd/internal/eve"
 	"github.com/hark/hark/cmd/internal/findings"
 	"github.com/hark/hark/detect"
+	"github.com/hark/hark/features/packet"
 	"github.com/hark/hark/tui/inert"
 )
 
@@ -19,7 +20,7 @@ type news struct {
 }
 
 type newsItem struct {
-	alert     []byte // made while the attack's packets were at hand
+	witness   *packet.Packet // taken while the attack's packets were at hand
 	announced bool
 }
 
@@ -44,7 +45,7 @@ func (s *sensor) respond(incident detect.Incident) {
 	}
 	item := &newsItem{}
 	if s.eve != nil {
-		item.alert = eve.Alert(&incident, &s.recent)
+		item.witness = eve.Witness(&incident, &s.recent)
 	}
 	s.news.items[incident.ID] = item
 }
@@ -72,7 +73,7 @@ func (s *sensor) announce(incident detect.Incident) {
 		return
 	}
 	if item.announced = true; s.eve != nil {
-		s.eve.Urgent(item.alert)
+		s.eve.Urgent(eve.Alert(&incident, item.witness))
 	}
 	if s.hook != nil {
 		s.hook.Send(line)
