@@ -1,11 +1,22 @@
 package sim
 
-// trafficPart is a scenario's [traffic] table.
-type trafficPart struct{}
+import (
+	"fmt"
 
-func (p *trafficPart) recordings(setup) ([]Recording, error) {
+	"github.com/hark/hark/capture"
+	"github.com/hark/hark/capture/sim/traffic"
+)
+
+// trafficPart is a scenario's [traffic] table.
+type trafficPart traffic.Scene
+
+func (p *trafficPart) recordings(s setup) ([]Recording, error) {
 	if p == nil {
 		return nil, nil
 	}
-	return nil, nil
+	source, labels, err := (*traffic.Scene)(p).Play(s.seed, s.start, s.duration)
+	if err != nil {
+		return nil, fmt.Errorf("traffic: %w", err)
+	}
+	return []Recording{packetRecording("traffic.pcap", capture.LinkEthernet, source, labels)}, nil
 }

@@ -1,0 +1,258 @@
+package traffic
+
+// reflectorPorts are the services most abused for reflection.
+const reflectorPorts = "53,123,389,1900,11211,19,161,111,137,500,4500,3702,5683,5353,37810,47808,3283,1434,520,69,27015,3478,10001"
+
+// flood draws who floods whom: forged sources, a botnet, or one host; a host, or at times its whole subnet.
+func (d *draw) flood(kind string, leastRate float64) Actor {
+	a := Actor{Label: "ddos/" + kind, From: d.internet(), To: d.server(), Rate: d.wide(leastRate, 300_000), Start: 0.05, Steady: d.odds(0.3)}
+	switch d.IntN(6) {
+	case 0, 1:
+		a.From = d.device()
+	case 2:
+		a.From, a.Senders = d.lan(), d.count(2, 500)
+	case 3:
+		a.Senders = d.count(2, 3000)
+	}
+	if a.Rate < 30_000 {
+		a.Rate = d.wide(leastRate, 30_000) // the slow ones are the hard ones
+	}
+	if d.odds(0.12) {
+		a.To, a.Rate = d.subnet(), max(a.Rate, 2000)
+	}
+	a.FromPorts = pick(d, "1024-65535", "0-65535", "32768-60999")
+	return a
+}
+
+// strike adds a flood, and makes the scene a few rows long.
+func (d *draw) strike(p Packets) {
+	if p.From == d.device() || p.From == d.lan() {
+		if p.Label != "ddos/reflection" && p.Rate/float64(max(p.Senders, 1)) >= 15 {
+			p.Label += ",botnet/flooding"
+		}
+		if d.odds(0.2) && p.To == d.server() && p.From == d.device() {
+			d.acquaint(p.From, p.To)
+		}
+	}
+	d.packets(p)
+	d.lasts(&p.Actor, 2500, 0.25, 8)
+	if p.Rate < 20_000 {
+		d.length = max(d.length, 1.2)
+	}
+}
+
+// lone reports whether a flood has so few senders that trying every port or host would make it a scan.
+func (d *draw) lone(a *Actor) bool { return a.From == d.device() || a.Senders > 0 && a.Senders < 30 }
+
+func floodFamilies() []Family {
+	return []Family{
+		{"syn-flood", synFlood}, {"syn-flood-on-busy-server", busySYNFlood}, {"flag-flood", flagFlood},
+		{"udp-flood", udpFlood}, {"udp-flood-on-one-socket", socketFlood}, {"query-flood", queryFlood}, {"raw-flood", rawFlood},
+		{"icmp-flood", icmpFlood}, {"fragment-flood", fragmentFlood},
+		{"udp-reflection", udpReflection}, {"syn-ack-reflection", synAckReflection}, {"smurf", smurf},
+		{"http-flood", httpFlood}, {"cache-busting", cacheBusting}, {"slow-http", slowHTTP},
+	}
+}
+
+func (d *draw) tcpFlood(flags string, leastRate float64) Packets {
+	p := Packets{Actor: d.flood("syn-flood", leastRate), Proto: "tcp", Flags: flags, Bare: d.odds(0.65), Fill: pick(d, "constant", "random")}
+	p.Ports = pick(d, "80", "443", "0", "22", "80,443", d.port(1, 65535))
+	if d.lone(&p.Actor) {
+		p.To = d.server()
+	} else if d.odds(0.25) {
+		p.Ports = pick(d, "1-65535", "1-1024")
+	}
+	if p.Sticky = d.odds(0.15); d.odds(0.1) {
+		p.FromPorts = pick(d, "80", "20", "1234")
+	}
+	if d.odds(0.25) {
+		p.Size = d.sizes(1, 1400)
+	}
+	switch d.IntN(4) {
+	case 0:
+		p.Answered = pick(d, 1, d.Float64())
+	case 1:
+		p.Refused = pick(d, 1, d.Float64())
+	}
+	if d.odds(0.1) { // a mirror port that shows each packet twice
+		p.Tries, p.Retry = 2, 1e-6
+	}
+	return p
+}
+
+func synFlood(d *draw) { d.strike(d.tcpFlood(pick(d, "S", "S", "S", "SEC"), 70)) }
+
+func busySYNFlood(d *draw) {
+	p := d.tcpFlood("S", 1000)
+	p.Rate, p.To = min(p.Rate, 15_000), d.server()
+	d.strike(p)
+	d.visitors(d.server(), p.Rate*d.wide(0.01, 0.5))
+}
+
+func flagFlood(d *draw) {
+	p := d.tcpFlood(pick(d, "A", "A", "PA", "R", "RA", "F", "FA", "FPU", "", "SF", "FSRPAU"), 400)
+	if p.Flags == "R" || p.Flags == "RA" {
+		p.Answered, p.Refused = 0, 0
+	}
+	d.strike(p)
+}
+
+func udpFlood(d *draw) {
+	p := Packets{Actor: d.flood("udp-flood", 200), Fill: pick(d, "random", "constant"), Refused: pick(d, 0, 0, 0.002, 0.1, 1)}
+	p.Ports, p.Size = pick(d, "80", "0", "443", "53", d.port(1024, 65535), d.port(1024, 65535)), pick(d, [2]int{}, d.sizes(1, 1440), d.sizes(400, 1440))
+	if d.odds(0.35) || d.lone(&p.Actor) && p.To == d.subnet() {
+		p.Ports, p.Sticky = pick(d, "1-65535", "1024-65535"), d.odds(0.5)
+		if d.lone(&p.Actor) { // with next to no payload it would be a scan
+			p.Size, p.Rate = d.sizes(200, 1440), max(p.Rate, 500)
+		}
+	}
+	d.strike(p)
+}
+
+func socketFlood(d *draw) {
+	p := Packets{Actor: d.flood("udp-flood", 3000), Fill: pick(d, "random", "constant", "constant"), Refused: pick(d, 0, 0, 0.002, 0.1, 1)}
+	p.To, p.Size = d.server(), pick(d, [2]int{}, d.sizes(8, 1440), d.fixed(500, 1440))
+	if p.Ports = d.port(1024, 65535); d.odds(0.6) {
+		p.Ports, p.Rate = pick(d, "80", "0", "22", "8080"), d.wide(400, 200_000)
+	}
+	if p.Sticky = true; p.From == d.device() && d.odds(0.5) {
+		p.Sticky, p.FromPorts = false, "50000-"+d.port(50001, 50020)
+	}
+	d.strike(p)
+}
+
+func queryFlood(d *draw) {
+	p := Packets{Actor: d.flood("udp-flood", 3000), Fill: "query", Size: d.sizes(25, 70), Answered: pick(d, 0, d.wide(0.02, 0.3)), AnswerSize: [2]int{60, 200}}
+	if p.To, p.Ports = d.server(), "53"; p.Senders > 0 || p.From == d.device() {
+		p.Hear, p.Answered = "both", d.wide(0.03, 0.3) // heard one way, a few busy clients would look the same
+	}
+	d.strike(p)
+}
+
+func rawFlood(d *draw) {
+	p := Packets{Actor: d.flood("udp-flood", 2000), Proto: "raw", Size: pick(d, [2]int{}, d.sizes(8, 1400)), Fill: pick(d, "random", "constant")}
+	d.strike(p)
+}
+
+func icmpFlood(d *draw) {
+	p := Packets{Actor: d.flood("icmp-flood", 150), Proto: "ping", Size: pick(d, [2]int{}, [2]int{56, 56}, d.sizes(8, 1440)), Answered: pick(d, 0, 1, d.Float64())}
+	if p.Fill, p.Sticky = pick(d, "constant", "counter", "random"), d.odds(0.7); d.lone(&p.Actor) {
+		p.To = d.server()
+	} else {
+		p.Rate = max(p.Rate, 500)
+	}
+	if d.odds(0.2) {
+		p.Proto, p.Answered, p.Rate = "unreachable", 0, max(p.Rate, 3000)
+	}
+	d.strike(p)
+}
+
+func fragmentFlood(d *draw) {
+	p := Packets{Actor: d.flood("fragment-flood", 300), Proto: pick(d, "udp", "udp", "ping"), Size: d.sizes(1500, 20_000), Orphans: d.odds(0.35)}
+	p.Ports, p.Fill, p.Sticky = pick(d, "80", "0", "1-65535", d.port(1024, 65535)), pick(d, "random", "constant"), d.odds(0.3)
+	if p.Rate = min(p.Rate, 20_000); d.odds(0.3) {
+		p.MTU = d.count(100, 1200)
+		p.Size = d.sizes(p.MTU, 4*p.MTU)
+	}
+	if p.Sticky && d.lone(&p.Actor) {
+		p.Rate = max(p.Rate, 2000)
+	}
+	if p.Proto == "ping" {
+		p.Label += ",ddos/icmp-flood"
+	} else {
+		p.Label += ",ddos/udp-flood"
+	}
+	d.strike(p)
+}
+
+func udpReflection(d *draw) {
+	p := Packets{Actor: d.flood("reflection", 300), Fill: pick(d, "constant", "query", "random"), Refused: pick(d, 0, 0, 0.002, 0.1)}
+	p.From, p.Senders, p.Ports = d.internet(), pick(d, 0, d.count(1, 30), d.count(30, 5000), d.count(30, 5000)), pick(d, "1024-65535", "80", "443", d.port(1024, 65535))
+	services, _ := parsePorts(reflectorPorts)
+	one := func() string { port := int(services.pick(d.Uint64())); return d.port(port, port) }
+	p.FromPorts, p.Size = pick(d, one(), one(), one(), "53", one()+","+one(), reflectorPorts, one()+","+one()+","+one()+",1024-65535"), d.sizes(90, 1440)
+	if p.FromPorts == "53" || p.Senders > 0 && p.Senders < 30 {
+		p.Size, p.Rate = d.sizes(440, 1440), max(p.Rate, 1000)
+	}
+	if p.Sticky = d.odds(0.5); d.odds(0.2) {
+		p.Size, p.Label, p.Rate = d.sizes(1500, 4200), p.Label+",ddos/fragment-flood", min(p.Rate, 50_000)
+	}
+	d.strike(p)
+}
+
+func synAckReflection(d *draw) {
+	p := Packets{Actor: d.flood("reflection", 500), Proto: "tcp", Flags: "SA", Bare: d.odds(0.3), Refused: pick(d, 0, 0, 1.0)}
+	p.From, p.Senders, p.FromPorts = d.internet(), pick(d, 0, d.count(30, 5000)), pick(d, "80", "443", "80,443", "22,80,179,443,7547,1024-65535")
+	p.Ports = pick(d, "1024-65535", "1-65535", "80", "443")
+	d.strike(p)
+	if p.Flags, p.Rate, p.Refused = pick(d, "R", "RA"), p.Rate*d.wide(0.02, 0.6), 0; d.odds(0.5) {
+		d.packets(p)
+	}
+}
+
+func smurf(d *draw) {
+	p := Packets{Actor: d.flood("reflection", 500), Proto: "pong", Size: d.fixed(8, 1400), Fill: "constant"}
+	p.From, p.Senders, p.Sticky, p.To = d.internet(), d.count(5, 5000), true, d.server()
+	d.strike(p)
+}
+
+// requests draws a crowd of bots that ask a web server for pages.
+func (d *draw) requests(talk string) Sessions {
+	s := Sessions{
+		Actor: Actor{Label: "ddos/http-flood", From: d.internet(), Senders: pick(d, 1, d.count(1, 25)), To: d.server(), Ports: "80", Delay: d.wide(0.001, 0.1)},
+		Talk:  talk, Turns: pick(d, [2]int{1, 1}, [2]int{1, 1}, [2]int{3, 12}), Request: d.sizes(20, 700), Response: d.sizes(200, 2500), Think: [2]float64{0, 0.05},
+	}
+	if talk == "tls" {
+		s.Ports = "443"
+	}
+	s.Rate = d.wide(100, 4000) / float64(s.Turns[0])
+	d.length = 2.3
+	return s
+}
+
+func httpFlood(d *draw) {
+	s := d.requests(pick(d, "http", "http", "tls"))
+	s.Ending, s.Linger = pick(d, "close", "reset", "none"), pick(d, 0, 0, 2.0)
+	if s.Ignored = d.uniform(0.45, 1); s.Talk == "http" && d.odds(0.4) {
+		s.Hear, s.Ignored, s.Failed = "both", s.Ignored*0.2, s.Ignored*0.8
+	}
+	if d.odds(0.25) { // a large botnet is told from a crowd only once the server has stopped
+		s.Senders, s.Ignored, s.Failed, s.Rate = d.count(25, 3000), d.uniform(0.85, 1), 0, max(s.Rate, 500)
+	}
+	d.sessions(s)
+	if d.odds(0.3) {
+		d.visitors(d.server(), s.Rate*d.wide(0.01, 0.1))
+	}
+}
+
+func cacheBusting(d *draw) {
+	s := d.requests("bust")
+	s.Ending, s.Ignored, s.Senders = pick(d, "close", "reset"), pick(d, 0, 0, d.Float64()), pick(d, 1, d.count(1, 2000))
+	d.sessions(s)
+}
+
+func slowHTTP(d *draw) {
+	s := Sessions{
+		Actor: Actor{Label: "ddos/slow-http", From: d.internet(), Senders: pick(d, 1, 1, d.count(1, 8)), To: d.server(), Ports: "80", Delay: d.wide(0.001, 0.1)},
+		Talk:  "unfinished", Turns: [2]int{1, 1}, Request: d.sizes(50, 400), Ignored: 1, Drips: 100, Ending: "none",
+	}
+	s.Limit, s.Rate = s.Senders*d.count(45, 500), d.wide(50, 5000)
+	pause := d.wide(1, 15)
+	switch s.Think = [2]float64{pause, pause * 1.1}; d.IntN(7) {
+	case 0: // many bots
+		s.Senders = d.count(8, 300)
+		s.Limit = max(s.Limit, 150)
+	case 1: // a slow body
+		s.Talk, s.Think = "http", [2]float64{0.6, 2.4}
+	case 2: // inside TLS, after its handshake
+		s.Talk, s.Ports, s.Turns, s.Ignored, s.Think, s.Limit = "tls", "443", [2]int{9, 9}, 0.6, [2]float64{0.6, 1}, 2*s.Limit+100
+	case 3: // a slow read
+		s.Talk, s.Ignored, s.Stall, s.Response = "http", 0, true, [2]int{1000, 2000}
+	case 4: // connections alone
+		s.Turns, s.Limit = [2]int{}, s.Limit+s.Senders*120
+	}
+	d.sessions(s)
+	if d.length = 11; d.odds(0.3) {
+		d.visitors(d.server(), d.wide(1, 30))
+	}
+}

@@ -1,0 +1,238 @@
+package traffic
+
+// loadFamilies are the ordinary traffic that is most like a flood.
+func loadFamilies() []Family {
+	return []Family{
+		{"flash-crowd", flashCrowd}, {"load-test", loadTest}, {"overloaded-crowd", overloadedCrowd}, {"joined-streams", joinedStreams},
+		{"busy-resolver", busyResolver}, {"one-way-resolver", oneWayResolver}, {"one-way-gateway", oneWayGateway},
+		{"stream", stream}, {"large-datagrams", largeDatagrams}, {"collector", collector}, {"game-server", gameServer},
+		{"backscatter", backscatter}, {"scan-replies", scanReplies}, {"pinged-landmark", pingedLandmark},
+		{"long-polls", longPolls}, {"closed-service", closedService}, {"background-radiation", backgroundRadiation},
+	}
+}
+
+func flashCrowd(d *draw) {
+	rate := d.wide(50, 8000)
+	d.visitors(pick(d, d.server(), d.server(), d.subnet()), rate)
+	s := &d.scene.Sessions[0]
+	s.Label, s.Ending, s.Hear = "flash-crowd", pick(d, "close", "close", "reset"), pick(d, "both", "both", "out", "back")
+	d.packets(Packets{Actor: Actor{From: d.internet(), To: s.To, Ports: "80,443,1-65535", Rate: rate * d.wide(0.001, 0.1)}, Proto: "tcp", Flags: "S", Bare: d.odds(0.5)})
+	d.lasts(&s.Actor, 1200, 1.3, 6)
+}
+
+func loadTest(d *draw) {
+	s := d.requests(pick(d, "http", "tls"))
+	s.Label, s.Ending, s.Failed = "load-test", pick(d, "close", "close", "reset"), pick(d, 0, 0, d.wide(0.01, 0.15))
+	if d.odds(0.4) { // a few connections that are kept alive
+		s.Turns, s.Limit, s.Think, s.Delay, s.Response = [2]int{500, 500}, d.count(4, 60), [2]float64{}, d.wide(0.0003, 0.02), d.sizes(100, 1400)
+	} else if d.odds(0.3) { // a slow application
+		s.Delay = d.wide(0.1, 0.6)
+	}
+	d.sessions(s)
+}
+
+func overloadedCrowd(d *draw) {
+	d.visitors(d.server(), d.wide(60, 2500))
+	s := &d.scene.Sessions[0]
+	s.Label, s.Senders, s.Ignored, s.Failed, s.Linger = "overloaded-crowd", d.count(150, 50_000), d.uniform(0, 0.4), d.uniform(0, 0.5), d.wide(0.01, 5)
+	d.length = 2.3
+}
+
+func joinedStreams(d *draw) {
+	s := Sessions{
+		Actor:  Actor{Label: "joined-streams", From: d.internet(), Senders: pick(d, 1, d.count(2, 50_000), 0), To: d.server(), Ports: pick(d, "443", "8883", "5432"), Delay: d.wide(0.001, 0.15)},
+		Joined: true, Turns: [2]int{1, 3}, Request: d.sizes(20, 1400), Response: d.sizes(20, 5000), Think: [2]float64{0, 0.3}, Ending: "none",
+	}
+	if s.Rate, s.Hear = d.wide(60, 8000), pick(d, "both", "out", "back"); d.odds(0.4) { // the clients of a gateway
+		s.From, s.Senders, s.To, s.Receivers, s.Ports = d.device(), 0, d.internet(), d.count(10, 3000), "443"
+	}
+	d.sessions(s)
+	d.lasts(&s.Actor, 1000, 0.5, 5)
+}
+
+func (d *draw) queries() Packets {
+	p := Packets{Actor: Actor{Rate: d.wide(60, 60_000), Ports: "53", Delay: d.wide(0.0005, 0.05)}, Fill: "query"}
+	p.Size, p.AnswerSize, p.Answered = pick(d, [2]int{28, 70}, d.sizes(25, 60)), [2]int{45, d.count(80, 600)}, d.uniform(0.8, 1)
+	d.lasts(&p.Actor, 2000, 0.45, 6)
+	return p
+}
+
+func busyResolver(d *draw) {
+	p := d.queries()
+	p.Label, p.From, p.Senders, p.To, p.Hear = "busy-resolver", d.internet(), pick(d, 1, d.count(2, 3000), 0), d.server(), "both"
+	if d.odds(0.25) {
+		p.Ports, p.Size, p.AnswerSize, p.Fill = pick(d, "123", "3478", "6881", "5683"), d.sizes(20, 120), [2]int{48, 48}, pick(d, "constant", "random")
+	}
+	d.packets(p)
+}
+
+func oneWayResolver(d *draw) {
+	p := d.queries()
+	p.Label, p.Rate = "one-way-resolver", min(p.Rate, d.wide(3000, 20_000))
+	switch d.IntN(3) {
+	case 0: // its clients' queries
+		p.From, p.Senders, p.To, p.Hear = d.lan(), d.count(1, 300), d.server(), "out"
+	case 1: // the answers to its own
+		p.From, p.To, p.Receivers, p.Hear, p.AnswerSize = d.server(), d.internet(), d.count(2, 3000), "back", [2]int{45, d.count(120, 650)}
+	default: // its answers to a subnet of clients
+		p.From, p.To, p.Hear = pick(d, d.subnet(), d.device()), d.neighbour(), "back"
+	}
+	d.packets(p)
+}
+
+// oneWayGateway is what comes back to an address that many clients share: QUIC and calls.
+func oneWayGateway(d *draw) {
+	p := Packets{
+		Actor: Actor{Label: "one-way-gateway", From: d.internet(), Senders: d.count(1, 200), To: d.server(), FromPorts: pick(d, "443", "443", "443,443,3478,8801"), Sticky: true},
+		Size:  [2]int{d.count(30, 1250), 1350}, Fill: pick(d, "random", "counter"),
+	}
+	p.Rate, p.Hear = d.wide(100, 30_000), "out"
+	flows := d.count(1, 12)
+	for p.Rate /= float64(flows); flows > 0; flows-- {
+		p.Ports = d.port(32768, 60999)
+		d.packets(p)
+	}
+	d.lasts(&p.Actor, 400, 0.45, 6)
+}
+
+func stream(d *draw) {
+	p := Packets{
+		Actor: Actor{Label: "stream", From: d.neighbour(), To: d.device(), Ports: d.port(1024, 65535), Sticky: true, Start: 0.05, Rate: d.wide(40, 100_000), Burst: pick(d, 1, 1, 20)},
+		Size:  pick(d, d.fixed(60, 1440), d.sizes(100, 1440), [2]int{1316, 1316}), Fill: pick(d, "counter", "counter", "tunnel"), Refused: pick(d, 0, 0, 0, 0.002),
+	}
+	switch d.IntN(8) {
+	case 0: // telemetry with a fixed header
+		p.Fill, p.Rate = pick(d, "constant", "random"), d.wide(40, 1200)
+	case 1: // encrypted throughout, and agreed on beforehand
+		p.Fill, p.Rate, p.Size = "random", d.wide(40, 5000), [2]int{d.count(100, 1200), 1400}
+		d.acquaint(p.To, p.From)
+	case 2:
+		p.Proto, p.Fill = "raw", "counter"
+	case 3:
+		p.Ports, p.FromPorts = pick(d, "4500", "1194", "443"), pick(d, "4500", "1194", "443", "3478")
+	case 4:
+		p.From, p.Senders = d.lan(), d.count(2, 60)
+	}
+	if d.odds(0.5) && p.Senders == 0 {
+		d.acquaint(p.To, p.From)
+	}
+	d.packets(p)
+	d.lasts(&p.Actor, 1500, 0.3, 8)
+}
+
+func largeDatagrams(d *draw) {
+	p := Packets{
+		Actor: Actor{Label: "large-datagrams", From: d.lan(), Senders: d.count(1, 4), To: d.device(), Ports: pick(d, "2049", "5004", d.port(1024, 65535)), Sticky: true},
+		Size:  d.sizes(1500, 30_000), Fill: "counter",
+	}
+	p.Rate = d.wide(20, 5000)
+	d.packets(p)
+	d.lasts(&p.Actor, 400, 0.3, 6)
+}
+
+func collector(d *draw) {
+	p := Packets{
+		Actor: Actor{Label: "collector", From: d.lan(), Senders: d.count(1, 1000), To: d.device(), Ports: pick(d, "514", "2055", "6343", "8125", "162", "6454"), Sticky: d.odds(0.7)},
+		Size:  pick(d, [2]int{d.count(20, 200), d.count(250, 1400)}, d.sizes(30, 1400)), Fill: pick(d, "constant", "counter", "query", "random"),
+	}
+	p.Rate = d.wide(40, 30_000)
+	d.packets(p)
+	d.lasts(&p.Actor, 2000, 0.45, 6)
+}
+
+// gameServer is the players' side of a game or a conference, heard one way.
+func gameServer(d *draw) {
+	p := Packets{
+		Actor: Actor{Label: "game-server", From: d.internet(), Senders: d.count(3, 150), To: d.server(), Ports: d.port(1024, 65535), Sticky: true, Hear: "out"},
+		Size:  [2]int{d.count(20, 80), d.count(90, 1200)}, Fill: "counter",
+	}
+	p.Rate = float64(p.Senders) * d.wide(20, 128)
+	d.packets(p)
+	d.lasts(&p.Actor, 1500, 0.7, 6)
+}
+
+// backscatter is a victim's answers to forged packets: some to addresses here, or all of them where the victim is here.
+func backscatter(d *draw) {
+	p := Packets{
+		Actor: Actor{Label: "backscatter", From: d.internet(), Senders: d.count(1, 4), To: pick(d, d.subnet(), d.subnet(), d.server(), d.internet()), Ports: "1024-65535"},
+		Proto: pick(d, "tcp", "tcp", "tcp", "unreachable", "pong"), Flags: pick(d, "SA", "SA", "RA", "R"), Bare: d.odds(0.3), Refused: pick(d, 0, 0.3),
+	}
+	if p.FromPorts, p.Rate = pick(d, "80", "443", "22", "25565", d.port(1024, 65535)), d.wide(0.05, 20_000); p.Proto != "tcp" {
+		p.Size, p.Refused = d.fixed(28, 500), 0
+		if p.To == d.server() {
+			p.Rate = min(p.Rate, 300)
+		}
+	} else if p.To != d.internet() {
+		p.Ports = pick(d, "1024-65535", "1-65535")
+	}
+	d.packets(p)
+	d.lasts(&p.Actor, 1500, 0.45, 3000)
+}
+
+// scanReplies is what a scanner gets back, on a tap that misses its probes.
+func scanReplies(d *draw) {
+	p := Packets{
+		Actor: Actor{Label: "scan-replies", From: d.device(), To: d.server(), Ports: "1-65535", Order: "shuffle", Sticky: d.odds(0.7), Hear: "back"},
+		Proto: "tcp", Flags: "S", Refused: 0.98, Answered: 0.02,
+	}
+	p.Rate = d.wide(100, 50_000)
+	d.packets(p)
+	d.lasts(&p.Actor, 1500, 0.3, 6)
+}
+
+func pingedLandmark(d *draw) {
+	p := Packets{Actor: Actor{Label: "pinged-landmark", From: d.internet(), Senders: d.count(30, 3000), To: d.server(), Sticky: true}, Proto: "ping", Size: [2]int{16, 64}, Answered: 1}
+	if p.Rate, p.Fill = d.wide(35, 300), "counter"; d.odds(0.4) { // one host that measures jitter
+		p.Senders, p.Rate, p.Size = 1, d.wide(35, 100), d.fixed(16, 1400)
+	}
+	d.packets(p)
+	d.length = 6
+}
+
+// longPolls are connections that wait with good reason: for news, for a user's click, or for a paused film.
+func longPolls(d *draw) {
+	s := Sessions{
+		Actor: Actor{Label: "long-polls", From: d.internet(), To: d.server(), Ports: pick(d, "80", "443"), Limit: d.count(40, 1500), Rate: d.wide(20, 80), Delay: 0.05},
+		Talk:  pick(d, "http", "tls"), Turns: [2]int{1, 1}, Request: d.sizes(100, 700), Ignored: 1, Think: [2]float64{20, 30}, Ending: "none",
+	}
+	switch s.Senders = max(s.Limit/d.count(1, 6), 20); d.IntN(6) {
+	case 0: // behind one address
+		s.Senders = d.count(1, 5)
+	case 1: // opened ahead of need
+		s.Turns = [2]int{}
+	case 2: // the same, behind one address
+		s.Turns, s.Senders, s.Limit = [2]int{}, 1, d.count(35, 70)
+	case 3: // sensors that report and get no answer
+		s.Talk, s.Turns, s.Ignored, s.Drips, s.Think = "tls", [2]int{9, 9}, 0.6, 100, [2]float64{0.6, 2}
+	case 4:
+		s.Ignored, s.Stall, s.Drips, s.Response, s.Think = 0, true, 100, [2]int{1000, 2000}, [2]float64{2, 5}
+	}
+	if s.Talk == "tls" && s.Turns[0] == 1 && !s.Stall {
+		s.Turns, s.Ignored, s.Think = [2]int{2, 2}, 0.5, [2]float64{} // the handshake is a turn
+	}
+	d.sessions(s)
+	d.length = 11
+}
+
+// closedService is a server that is down while its clients go on trying.
+func closedService(d *draw) {
+	p := Packets{
+		Actor: Actor{Label: "closed-service", From: d.lan(), Senders: d.count(1, 1000), To: d.server(), Ports: pick(d, "443", "1883", "3306"), Rate: d.wide(10, 45)},
+		Proto: "tcp", Flags: "S", Tries: 3, Refused: pick(d, 0, 1.0),
+	}
+	if d.odds(0.3) {
+		p.Proto, p.Ports, p.Size, p.Fill, p.Rate = "udp", "53", [2]int{28, 70}, "query", d.wide(20, 400)
+	}
+	d.packets(p)
+	d.length = 9
+}
+
+// backgroundRadiation is the stray probes that every public subnet gets, each from a new source.
+func backgroundRadiation(d *draw) {
+	a := Actor{Label: "background-radiation", From: d.internet(), To: d.subnet(), Ports: "23,22,80,443,445,3389,8080,1-65535,1-65535,1-65535", Rate: d.wide(30, 300)}
+	d.packets(Packets{Actor: a, Proto: "tcp", Flags: "S", Bare: true, Refused: d.Float64()})
+	a.Rate /= 3
+	d.packets(Packets{Actor: a, Proto: "tcp", Flags: "S"})
+	d.packets(Packets{Actor: a, Size: [2]int{20, 400}})
+	d.length = 6
+}
