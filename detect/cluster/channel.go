@@ -36,6 +36,7 @@ type channel struct {
 	severeCount int
 	stirred     bool
 	finding     finding
+	rhythm      rhythm
 
 	shown shown
 }

@@ -3,7 +3,6 @@
 package cluster
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -33,8 +32,8 @@ type Detector struct {
 	sensors map[sensor]tuning
 	labels  map[string]*channel
 	tuned   tuning
-	// readings counts the rows of traces, and usable those with an RSSI.
-	readings, usable uint64
+	// readings counts the rows of traces.
+	readings uint64
 
 	reducer  reducer
 	verdicts []detect.Verdict
@@ -133,24 +132,29 @@ func (d *Detector) updateStatus(window detect.Window) {
 		return
 	}
 	d.statusAt, d.statusReadings = window.End, d.readings
-	state, why := detect.Learning, "finding the trace's quiet level"
-	if d.usable == 0 {
-		state, why = detect.CannotTell, "the trace has no RSSI between -180 and 30 dBm"
-	}
+	d.status.State, d.status.Why = detect.CannotTell, "the trace has no RSSI between -180 and 30 dBm"
 	for _, c := range d.channels {
-		for _, s := range c.streams {
-			if !c.scope.Trace || s.floor.blocks < settled {
-				continue
+		for i := 0; i < len(c.streams) && c.scope.Trace; i++ {
+			if state, why := d.stateOf(c.streams[i]); state >= d.status.State {
+				d.status.State, d.status.Why = state, why
 			}
-			if s.floor.level < loudFloor || d.options.QuietLevel != 0 || !s.hasSNIR && known(s.sight.delivery) {
-				d.status.State, d.status.Why = detect.Clear, ""
+			if d.status.State == detect.Clear {
 				return
 			}
-			state = detect.CannotTell
 		}
 	}
-	if state == detect.CannotTell && d.usable > 0 {
-		why = fmt.Sprintf("the trace is never quieter than %d dBm, which is a strong link or a jam from the start; give --noise-floor", loudFloor)
+}
+
+func (d *Detector) stateOf(s *stream) (state detect.State, why string) {
+	bare, level := !s.hasSNIR && !known(s.sight.delivery), s.floor.level
+	if s.floor.blocks == 0 {
+		level = s.sight.level
 	}
-	d.status.State, d.status.Why = state, why
+	switch {
+	case level >= loudFloor && d.options.QuietLevel == 0 && (bare || s.hasSNIR):
+		return detect.CannotTell, "the trace is loud throughout, from a strong link or a jam that began before it; give its quiet level with --noise-floor"
+	case s.floor.blocks < settled:
+		return detect.Learning, "finding the trace's quiet level"
+	}
+	return detect.Clear, ""
 }

@@ -28,12 +28,18 @@ const (
 // sight is what a trace last said of a node.
 type sight struct {
 	x, y, rssi, delivery float32
-	readings             int
+	// level is the running mean of the noise, or without an SNIR of the RSSI.
+	level    float32
+	readings int
 }
 
 func (s *sight) see(r *capture.Reading) {
 	s.readings++
-	s.rssi += (r.RSSI - s.rssi) / float32(min(s.readings, 16))
+	level, memory := r.RSSI, float32(min(s.readings, 16))
+	if known(r.SNIR) {
+		level -= r.SNIR
+	}
+	s.rssi, s.level = s.rssi+(r.RSSI-s.rssi)/memory, s.level+(level-s.level)/memory
 	s.delivery = r.PDR
 	if known(r.X) || s.readings == 1 {
 		s.x, s.y = r.X, r.Y

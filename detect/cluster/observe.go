@@ -50,16 +50,16 @@ func (c *channel) addFrame(s *stream, frame *packet.Frame) {
 		}
 	}
 	// Nearly every frame is clear, and needs none of the work below.
-	if signal.Lift < raisedNoise && signal.Loss < 100*raisedLoss && s.episode.severe == 0 {
-		s.run.signals, s.last = 0, frame.Time
+	if signal.Lift < raisedNoise && signal.Loss < 100*raisedLoss && s.episode.runs == 0 {
+		s.disturbed.signals, s.harsh.signals, s.last = 0, 0, frame.Time
 		c.push(frame.Time, signal)
 		return
 	}
 	p := ProfileOf(signal)
-	if p.Hold = s.extend(frame.Time, frame.Number, &p); frame.Time < c.suspectedUntil && p.disturbed() {
-		p.Hold, p.Suspected = 1, 1
-		signal.Traits |= timeline.Suspected
+	if frame.Time < c.suspectedUntil && p.disturbed() {
+		p.Suspected, signal.Traits = 1, signal.Traits|timeline.Suspected
 	}
+	p.Hold = max(s.extend(frame.Time, frame.Number, &p), p.Suspected)
 	signal.Hold = 4 * int8(25*p.Hold)
 	c.weigh(s, frame.Time, frame.Number, &p, signal)
 }
@@ -71,7 +71,6 @@ func (d *Detector) ObserveReading(record *capture.Record, number uint64) {
 	if !plausible(reading.RSSI) {
 		return
 	}
-	d.usable++
 	c := d.traced(reading.Channel)
 	s := d.streamOf(c, origin{record.Input, reading.Node})
 	s.sight.see(reading)
@@ -86,7 +85,7 @@ func (d *Detector) ObserveReading(record *capture.Record, number uint64) {
 	p.Hold = s.extend(record.Time, number, &p)
 	// Where the trace says how the source moves, that settles it: one that keeps pace with a vehicle is after it,
 	// and one that the vehicle drives past is not.
-	if speed, relative := abs(reading.Speed), abs(reading.RelativeSpeed); speed >= driving && p.disturbed() {
+	if speed, relative := abs(reading.Speed), abs(reading.RelativeSpeed); speed >= driving && p.disturbed() && p.severe() {
 		if relative < speed/2 {
 			p.Hold = 1
 		} else if abs(relative-speed) < speed/20 {
@@ -137,7 +136,8 @@ func (s *stream) measure(at capture.Time, p *Profile, quietLevel float32) {
 // weigh keeps a signal, and counts it towards the stream's episode if it has lasted.
 func (c *channel) weigh(s *stream, at capture.Time, number uint64, p *Profile, signal timeline.Signal) {
 	c.push(at, signal)
-	if p.Hold == 1 && s.count(at, number, p) {
+	if p.Hold == 1 && p.severe() {
+		s.count(at, number)
 		c.severe[c.severeCount%len(c.severe)] = signal
 		c.severeCount++
 		c.stirred = c.stirred || s.episode.ripe()

@@ -39,57 +39,29 @@ type stream struct {
 	last           capture.Time
 	interval       time.Duration
 
-	run     run
-	episode episode
-	sight   sight
+	// disturbed is a run without a clear signal, and harsh one within it in which most are severe.
+	disturbed, harsh run
+	episode          episode
+	sight            sight
 }
 
-// run is disturbed signals without a clear one between.
+// run is signals that follow each other.
 type run struct {
 	start   capture.Time
 	first   uint64 // record number
 	signals int
+	// credit is what a harsh run has left to spend on mild signals.
+	credit  int
 	counted bool // in the episode
 }
 
-// episode is lasting runs that follow each other closely. It only decides when to cluster.
-type episode struct {
-	start, end capture.Time
-	records    detect.Span
-	held       time.Duration
-	runs       int
-	// lasting counts the signals with a full hold, severe those of them that could stop traffic, and since those
-	// heard after the last of these.
-	lasting, severe, since int
-	// confirmed says that the clustering has found it jammed.
-	confirmed bool
-}
-
-// ripe reports whether the episode has gone on for long enough, and harshly enough, to be a jam.
-func (e *episode) ripe() bool {
-	return 5*e.severe >= 3*e.lasting && (e.held >= leastHeld || e.runs >= leastRuns && e.end.Sub(e.start) >= leastHeld)
-}
-
-// extend adds a signal to the run, or ends the run, and returns the run's hold.
-func (s *stream) extend(at capture.Time, number uint64, p *Profile) (hold float32) {
-	if s.interval = at.Sub(s.last); s.interval > longestGap {
-		s.run.signals, s.episode, s.interval = 0, episode{}, 0
+// add extends or starts the run, and returns its hold.
+func (r *run) add(at capture.Time, number uint64, p *Profile) (hold float32) {
+	if r.signals == 0 {
+		*r = run{start: at, first: number}
 	}
-	s.last = at
-	if e := &s.episode; e.severe > 0 {
-		if e.since++; e.since > pauseSignals && at.Sub(e.end) > pause {
-			*e = episode{}
-		}
-	}
-	if !p.disturbed() {
-		s.run.signals = 0
-		return 0
-	}
-	if s.run.signals == 0 {
-		s.run = run{start: at, first: number}
-	}
-	s.run.signals++
-	signals, span := float32(s.run.signals), float32(at.Sub(s.run.start))
+	r.signals++
+	signals, span := float32(r.signals), float32(at.Sub(r.start))
 	for _, enough := range unbroken {
 		hold = max(hold, min(signals/enough.signals, span/float32(enough.span), 1))
 	}
@@ -99,25 +71,62 @@ func (s *stream) extend(at capture.Time, number uint64, p *Profile) (hold float3
 	return hold
 }
 
-// count adds a signal with a full hold to the episode, and reports whether it was severe.
-func (s *stream) count(at capture.Time, number uint64, p *Profile) bool {
+// episode is harsh runs of full hold that follow each other closely. It only decides when to cluster.
+type episode struct {
+	start, end capture.Time
+	records    detect.Span
+	held       time.Duration
+	runs       int
+	// since counts the signals after the end.
+	since int
+	// confirmed says that the clustering has found it jammed.
+	confirmed bool
+}
+
+// ripe reports whether the episode has gone on for long enough to be a jam.
+func (e *episode) ripe() bool {
+	return e.held >= leastHeld || e.runs >= leastRuns && e.end.Sub(e.start) >= leastHeld
+}
+
+// extend adds a signal to the runs, or ends them. It returns the hold of the harsh run for a severe signal, so that
+// a moment's burst cannot borrow the length of a mild disturbance.
+func (s *stream) extend(at capture.Time, number uint64, p *Profile) (hold float32) {
+	const maxCredit, mildCost = 8, 2
+	if s.interval = at.Sub(s.last); s.interval > longestGap {
+		s.disturbed.signals, s.harsh.signals, s.episode, s.interval = 0, 0, episode{}, 0
+	}
+	s.last = at
+	if e := &s.episode; e.runs > 0 {
+		if e.since++; e.since > pauseSignals && at.Sub(e.end) > pause {
+			*e = episode{}
+		}
+	}
+	if !p.disturbed() {
+		s.disturbed.signals, s.harsh.signals = 0, 0
+		return 0
+	}
+	hold = s.disturbed.add(at, number, p)
+	if p.severe() {
+		hold = s.harsh.add(at, number, p)
+		s.harsh.credit = min(s.harsh.credit+1, maxCredit)
+	} else if s.harsh.credit -= mildCost; s.harsh.credit <= 0 {
+		s.harsh = run{}
+	}
+	return hold
+}
+
+// count adds a severe signal of full hold to the episode.
+func (s *stream) count(at capture.Time, number uint64) {
 	e := &s.episode
-	if !p.severe() {
-		e.lasting += min(e.severe, 1)
-		return false
+	if e.runs == 0 {
+		e.start, e.end, e.records.First, s.harsh.counted = s.harsh.start, s.harsh.start, s.harsh.first, false
 	}
-	if e.severe == 0 {
-		// What went before in the run may have been mild for long, so it counts for no more than a full hold.
-		e.start, e.records.First = max(s.run.start, at.Add(-max(unbroken[2].span, fewestBare*s.interval))), s.run.first
-		e.end, s.run.counted = e.start, false
-	}
-	if s.run.counted {
+	if s.harsh.counted {
 		e.held += at.Sub(e.end)
 	} else {
-		e.held += at.Sub(max(s.run.start, e.end))
+		// A run began somewhere before its first signal; a window's length is the most that is assumed.
+		e.held += at.Sub(s.harsh.start) + min(s.interval, detect.Step)
 		e.runs++
 	}
-	s.run.counted, e.end, e.records.Last = true, at, number
-	e.lasting, e.severe, e.since = e.lasting+1, e.severe+1, 0
-	return true
+	s.harsh.counted, e.end, e.records.Last, e.since = true, at, number, 0
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hark/hark/capture"
 	"github.com/hark/hark/detect"
 )
 
@@ -36,6 +37,9 @@ func (c *channel) verdict(window detect.Window) detect.Verdict {
 		}
 	}
 	duty := min(held.Seconds()/span.Seconds(), 1)
+	if gap := c.rhythm.gap(v.Start, v.End); gap > 0 {
+		v.Hold, duty = max(v.Hold, 2*gap), duty*c.rhythm.on.Seconds()/(c.rhythm.on+gap).Seconds()
+	}
 	if duty >= 0.85 {
 		v.Kind = "constant"
 	}
@@ -44,6 +48,31 @@ func (c *channel) verdict(window detect.Window) detect.Verdict {
 		v.Evidence = append(v.Evidence, detect.Evidence{Feature: "time jammed", Value: math.Round(100 * duty), Unit: "%"})
 	}
 	return v
+}
+
+// rhythm recognises a jammer that comes and goes with pauses too long for one episode.
+type rhythm struct {
+	start, end capture.Time
+	// on is the length of the jam before this one, and gaps the pauses before this one and before that.
+	on   time.Duration
+	gaps [2]time.Duration
+}
+
+// gap follows the jams, and returns the pause between them once two have been alike. Holding the incident open
+// over it keeps a slow on-off jammer from opening a new one with each burst.
+func (r *rhythm) gap(start, end capture.Time) time.Duration {
+	const longest = 2 * time.Minute
+	if start.Sub(r.end) > pause || r.end == 0 {
+		r.on, r.gaps = r.end.Sub(r.start), [2]time.Duration{start.Sub(r.end), r.gaps[0]}
+		if r.start = start; r.end == 0 {
+			r.gaps[0] = 0
+		}
+	}
+	r.end = end
+	if long, short := max(r.gaps[0], r.gaps[1]), min(r.gaps[0], r.gaps[1]); long <= min(2*short, longest) {
+		return long
+	}
+	return 0
 }
 
 func (f *finding) reason(duty float64, nodes []string) string {

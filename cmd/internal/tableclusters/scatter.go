@@ -82,15 +82,19 @@ func Draw(c chart.Canvas, figure plots.Figure) {
 	clusters, centres := figure.Series[:len(figure.Series)-1], figure.Series[len(figure.Series)-1]
 	var xs, ys [][]float64
 	var legend []chart.Span
+	glyph := theme.Marker
+	if shapes := 6; len(clusters) > shapes {
+		glyph = func(n int) string { return strconv.FormatInt(int64(n+1)%36, 36) }
+	}
 	for n, series := range clusters {
 		xs, ys = append(xs, series.X), append(ys, series.Y)
-		legend = append(legend, chart.S(theme.Series(n), fmt.Sprintf(" %s %d", theme.Marker(n), n+1)))
+		legend = append(legend, chart.S(theme.Series(n), fmt.Sprintf(" %s %d", glyph(n), n+1)))
 	}
 	plot := c.Box(figure.Y.Label+" against "+figure.X.Label, legend...).Plot(chart.Fit(number, xs...), chart.Fit(number, ys...))
 	for n, series := range clusters {
 		for i, x := range series.X {
 			if look := c.Theme(); look.NoColor || look.ASCII {
-				plot.Mark(theme.Series(n), x, series.Y[i], theme.Marker(n))
+				plot.Mark(theme.Series(n), x, series.Y[i], glyph(n))
 			} else {
 				plot.Point(theme.Series(n), x, series.Y[i])
 			}

@@ -96,7 +96,7 @@ func Run(ctx context.Context, points vec.Matrix, options Options) (result *Resul
 	if !options.NoCoreset {
 		room := max(min(points.Rows/50, 1000), 10*cmp.Or(options.Fit.K, MaxChosenK/2))
 		options.Coreset.Max = cmp.Or(options.Coreset.Max, room)
-		options.Coreset.Min = max(options.Coreset.Min, 10*cmp.Or(options.Fit.K, MaxChosenK))
+		options.Coreset.Min = max(options.Coreset.Min, 10*max(options.Fit.K, MaxChosenK))
 		if result.Coreset, err = coreset.Build(ctx, points, options.Coreset); err != nil {
 			return nil, err
 		}
