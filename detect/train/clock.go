@@ -1,0 +1,92 @@
+package train
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/hark/hark/capture/delimited"
+	"github.com/hark/hark/features/table"
+)
+
+const secondsPerDay = 24 * 60 * 60
+
+// clock is a column read as times.
+type clock struct {
+	name             string
+	times            []float64
+	hasDay, hasHours bool
+}
+
+// rowTimes returns a time for each row and describes the split. Unless columns are named, it takes the first of the
+// clocks that tells both the day and the hour, or else joins a date to a time of day.
+func rowTimes(t *table.Table, named, found []string, rows []int32) ([]float64, string, error) {
+	if len(named) > 0 {
+		found = named
+	}
+	var parts []clock
+	for _, name := range found {
+		c, err := readClock(t, name, rows)
+		if err != nil {
+			return nil, "", err
+		}
+		if c.hasDay && c.hasHours {
+			parts = []clock{c}
+			break
+		}
+		if !slices.ContainsFunc(parts, func(other clock) bool { return other.hasDay == c.hasDay }) {
+			parts = append(parts, c)
+		}
+	}
+	if len(parts) == 0 {
+		return nil, "", errors.New("found no clock to split by; name its column with --clock")
+	}
+	whole := parts[0]
+	for _, part := range parts[1:] {
+		whole.name += " and " + part.name
+		for _, row := range rows {
+			whole.times[row] += part.times[row]
+		}
+	}
+	return whole.times, "by time (" + whole.name + "), the latest held out", nil
+}
+
+func readClock(t *table.Table, name string, rows []int32) (clock, error) {
+	column, err := t.Column(name)
+	if err != nil {
+		return clock{}, err
+	}
+	c := clock{name: column.Name, times: make([]float64, t.Rows())}
+	var parser delimited.Times
+	for _, word := range column.Words {
+		parser.Parse(word.Text) //nolint:errcheck // this pass only learns whether the day or the month comes first
+	}
+	seconds := make([]float64, len(column.Words))
+	for i, word := range column.Words {
+		moment, err := parser.Parse(word.Text)
+		if err != nil {
+			return c, fmt.Errorf("%s: column %q: %w", t.Where(word.Row), c.name, err)
+		}
+		seconds[i] = float64(moment.UnixMicro()) / 1e6
+		c.hasDay = c.hasDay || seconds[i] >= secondsPerDay
+		c.hasHours = c.hasHours || moment.Unix()%secondsPerDay != 0
+	}
+	for _, row := range rows {
+		c.times[row] = column.Cells[row]
+		if word, ok := table.WordOf(column.Cells[row]); ok {
+			c.times[row] = seconds[word]
+		} else if math.IsNaN(c.times[row]) {
+			return c, fmt.Errorf("%s: the clock %q is empty", t.Where(int(row)), c.name)
+		}
+	}
+	if len(column.Words) == 0 { // a number orders the rows by itself, unless it is a spreadsheet's count of days
+		c.hasDay, c.hasHours = true, delimited.Key(name) != "date"
+		for row := range c.times {
+			if !c.hasHours {
+				c.times[row] *= secondsPerDay
+			}
+		}
+	}
+	return c, nil
+}

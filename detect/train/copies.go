@@ -1,0 +1,125 @@
+package train
+
+import (
+	"hash/fnv"
+	"math"
+	"math/bits"
+
+	"github.com/hark/hark/detect/ml"
+	"github.com/hark/hark/features/table"
+	"github.com/hark/hark/features/vec"
+)
+
+// Fingerprints returns 64 bits for each row, which are equal for rows with equal values in the columns, however they
+// are spelled. They do not depend on the other rows or on the order of the columns.
+func Fingerprints(columns []*table.Column) []uint64 {
+	words, salts := make([][]uint64, len(columns)), make([]uint64, len(columns))
+	for c, column := range columns {
+		salts[c] = hashText(table.KeyOf(column.Name))
+		for _, word := range column.Words {
+			value := math.Float64bits(word.Number + 0)
+			if math.IsNaN(word.Number) {
+				value = hashText(word.Key)
+			}
+			words[c] = append(words[c], value)
+		}
+	}
+	prints := make([]uint64, len(columns[0].Cells))
+	vec.Parallel(len(prints), 4096, func(lo, hi int) {
+		for c, column := range columns {
+			for i, cell := range column.Cells[lo:hi] {
+				value := math.Float64bits(cell + 0) // −0 becomes 0
+				if word, ok := table.WordOf(cell); ok {
+					value = words[c][word]
+				} else if math.IsNaN(cell) {
+					value = 1
+				}
+				prints[lo+i] += mix(value ^ salts[c])
+			}
+		}
+	})
+	return prints
+}
+
+func hashText(text string) uint64 {
+	hash := fnv.New64a()
+	hash.Write([]byte(text))
+	return hash.Sum64()
+}
+
+// mix is the finaliser of SplitMix64.
+func mix(x uint64) uint64 {
+	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
+	x = (x ^ x>>27) * 0x94d049bb133111eb
+	return x ^ x>>31
+}
+
+// groups gives each row a number, from 0 to count−1, that it shares with the rows that belong with it.
+type groups struct {
+	of    []int32
+	count int
+}
+
+// groupsOf numbers well-mixed keys in order of appearance. A Go map takes four times as long.
+func groupsOf(keys []uint64) groups {
+	g := groups{of: make([]int32, len(keys))}
+	firsts := make([]int32, 2<<bits.Len(uint(len(keys)))) // 1 + the first row with a key
+	mask := uint64(len(firsts) - 1)
+	for row, key := range keys {
+		at := key & mask
+		for firsts[at] != 0 && keys[firsts[at]-1] != key {
+			at = (at + 1) & mask
+		}
+		if firsts[at] != 0 {
+			g.of[row] = g.of[firsts[at]-1]
+			continue
+		}
+		firsts[at], g.of[row] = int32(row+1), int32(g.count)
+		g.count++
+	}
+	return g
+}
+
+// among counts the groups that the rows belong to.
+func (g groups) among(rows []int32) (count int) {
+	for _, size := range g.sizes(rows) {
+		count += min(int(size), 1)
+	}
+	return count
+}
+
+func (g groups) sizes(rows []int32) []int32 {
+	sizes := make([]int32, g.count)
+	for _, row := range rows {
+		sizes[g.of[row]]++
+	}
+	return sizes
+}
+
+// mergeCopies keeps one of the rows that agree in values and class. The n rows with the same values weigh 1 + ln n
+// together, shared among their classes as their labels are: the odds stay as the table gives them, and a row
+// repeated a million times does not drown the rest. The weights are nil if there are no copies.
+func mergeCopies(rows, classOf []int32, copies groups) (kept []int32, weights []float32) {
+	sizes := copies.sizes(rows)
+	if copies.among(rows) == len(rows) {
+		return rows, nil
+	}
+	places := map[[2]int32]int{}
+	for _, row := range rows {
+		size, place, seen := sizes[copies.of[row]], len(kept), false
+		if size > 1 {
+			key := [2]int32{copies.of[row], classOf[row]}
+			if place, seen = places[key]; !seen {
+				place, places[key] = len(kept), len(kept)
+			}
+		}
+		if !seen {
+			kept, weights = append(kept, row), append(weights, 0)
+		}
+		weights[place]++
+	}
+	for i, size := range ml.Gather(sizes, ml.Gather(copies.of, kept)) {
+		weights[i] *= float32((1 + math.Log(float64(size))) / float64(size))
+	}
+	return kept, weights
+}
