@@ -7,8 +7,17 @@ import (
 )
 
 // modelFlags replace shipped models.
-type modelFlags struct{}
+type modelFlags struct{ paths []string }
 
-func (*modelFlags) register(*cobra.Command) {}
+func (f *modelFlags) register(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&f.paths, "model", nil, "use a model `FILE` from hark train in the place of a shipped one (repeatable)")
+}
 
-func (*modelFlags) apply(*engine.Config) error { return nil }
+func (f *modelFlags) apply(config *engine.Config) error {
+	for _, path := range f.paths {
+		if err := config.Models.Add(path); err != nil {
+			return err
+		}
+	}
+	return nil
+}

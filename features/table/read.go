@@ -25,6 +25,8 @@ type Options struct {
 	Text []string
 	// Open replaces unpack.Open, for files that are not on the local disk. What it returns may be compressed.
 	Open func(path string) (io.Reader, error)
+	// Progress, if set, hears now and then how many rows have been read.
+	Progress func(rows int)
 }
 
 // Read reads files, plain or compressed, into one table. Their columns are matched by name.
@@ -82,7 +84,7 @@ func (s *scanner) readFile(ctx context.Context, path string) error {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	s.table.Parts = append(s.table.Parts, Part{name, s.table.Rows()})
-	for ; ctx.Err() == nil; s.total++ {
+	for ; s.total%4096 != 0 || s.goOn(ctx); s.total++ {
 		fields, err := file.reader.Next()
 		if errors.Is(err, io.EOF) {
 			for _, note := range file.reader.Notes {
@@ -106,6 +108,13 @@ func (s *scanner) readFile(ctx context.Context, path string) error {
 		}
 	}
 	return context.Cause(ctx)
+}
+
+func (s *scanner) goOn(ctx context.Context) bool {
+	if s.options.Progress != nil {
+		s.options.Progress(s.total)
+	}
+	return ctx.Err() == nil
 }
 
 // expectedRows estimates the rows of a plain file from its size, so that the columns seldom have to grow.
