@@ -73,7 +73,9 @@ func option[T int | float64 | string | bool](name string, value T) string {
 	return fmt.Sprintf("%s=%v", name, value)
 }
 
-func words(parts ...string) string { return strings.Join(strings.Fields(strings.Join(parts, " ")), " ") }
+func words(parts ...string) string {
+	return strings.Join(strings.Fields(strings.Join(parts, " ")), " ")
+}
 
 // Fit trains the method. A network follows its progress on test, which may be empty and never shapes the model.
 func (s Settings) Fit(ctx context.Context, d, test ml.Dataset, seed uint64, progress ml.Progress) (ml.Classifier, error) {

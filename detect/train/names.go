@@ -40,7 +40,9 @@ func (n columnName) clock() bool {
 }
 
 // calendar is a part of a clock that cannot order rows by itself.
-func (n columnName) calendar() bool { return oneOf(n.joined, "year month day weekday dayofweek hour minute") }
+func (n columnName) calendar() bool {
+	return oneOf(n.joined, "year month day weekday dayofweek hour minute")
+}
 
 func (n columnName) rowNumber() bool {
 	return oneOf(n.joined, "id uid uuid index idx no row rowid rownumber seq seqid pkseqid sample sampleid recordid unnamed "+
