@@ -101,16 +101,18 @@ func findSeparator(sample []byte) byte {
 
 // decimalCommasAlone recognises one column of values such as -71,5 by its name or by a value without a fraction.
 func decimalCommasAlone(rows []sampled) bool {
-	single := false
+	single, pair := false, false
 	for _, row := range rows {
 		switch {
 		case len(row.fields) == 1:
 			single = true
 		case len(row.fields) > 2 || !digits(bytes.TrimLeft(row.fields[0], "+-")) || !digits(row.fields[1]):
 			return false
+		default:
+			pair = true
 		}
 	}
-	return single
+	return single && pair
 }
 
 // findHeader returns the index of the header, or -1, and that of the first data row.

@@ -177,7 +177,7 @@ func (t *tuner) search(ctx context.Context, defaults model.Settings, space []dim
 	if tuned.Search = "opt-aiNet"; t.Tuning.Random {
 		maximise, tuned.Search = ainet.RandomSearch, "random search"
 	}
-	_, err = maximise(ctx, problem, ainet.Options{Cells: 6, Clones: 2, Evaluations: math.MaxInt32, Seed: t.Seed,
+	_, err = maximise(ctx, problem, ainet.Options{Cells: 6, Clones: 2, Generations: t.Tuning.Trials, Evaluations: t.Tuning.Trials, Seed: t.Seed,
 		Stop: func() bool { return tuned.OutOfTime || tuned.Trials >= t.Tuning.Trials }})
 	return best, err
 }
