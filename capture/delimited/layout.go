@@ -78,10 +78,10 @@ func usualWidth(rows []sampled) (width, count int) {
 	return width, count
 }
 
-// findSeparator picks the separator that gives the most rows of one width. The comma loses a tie, since it
+// findSeparator picks the separator that gives the greatest share of rows of one width. The comma loses a tie, since it
 // may be a decimal mark.
 func findSeparator(sample []byte) byte {
-	best, most := byte(oneColumn), 0
+	best, most := byte(oneColumn), 0.0
 	for _, separator := range []byte{'\t', ';', '|', ',', spaces} {
 		if separator == spaces && most > 0 || bytes.IndexByte(sample, separator) < 0 {
 			continue
@@ -92,8 +92,9 @@ func findSeparator(sample []byte) byte {
 			return oneColumn
 		}
 		rows = slices.DeleteFunc(rows, func(row sampled) bool { return len(row.fields) == 1 })
-		if _, count := usualWidth(rows); count > most && (2*len(rows) > all || 2*len(rows) == all && separator != spaces) {
-			best, most = separator, count
+		_, count := usualWidth(rows)
+		if share := float64(count) / float64(all); share > most && (2*len(rows) > all || 2*len(rows) == all && separator != spaces) {
+			best, most = separator, share
 		}
 	}
 	return best

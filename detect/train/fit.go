@@ -27,7 +27,7 @@ func (j *job) prepare(rows split) fold {
 	columns, classes := j.audit.Kept, len(j.labels.Classes)
 	distinct, weights := mergeCopies(rows.train, j.classOf, j.copies)
 	f := fold{rows: rows, stats: prepare.Measure(columns, distinct, func(c *table.Column) bool { return j.categorical[c] })}
-	f.plan = prepare.NewPlan(f.stats)
+	f.plan = prepare.NewPlan(f.stats, j.Linear)
 	for c, column := range columns {
 		// A stray word may lie among the held-out rows alone.
 		f.plan[c].Dirty = !j.categorical[column] && prepare.HasWords(column)

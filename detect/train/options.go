@@ -39,6 +39,8 @@ type Options struct {
 	// Every learner is trained behind every balancer.
 	Learners  []model.Settings
 	Balancers []model.Balancing
+	// Linear standardises skewed columns without compressing them.
+	Linear bool
 	// ObservedPriors lets each class count by its rows. Otherwise all count the same.
 	ObservedPriors bool
 	// MaxRows, if set, caps the rows that a learner sees. The largest classes give way first.

@@ -61,6 +61,7 @@ func (f *Flags) Register(set *pflag.FlagSet) {
 	set.IntSliceVar(&f.ts, "t", nil, "mtl: `LIST` of the most links that a majority row may have")
 	set.StringSliceVar(&f.similarities, "similarity", nil, "mtl: `LIST` of "+joined(balance.Similarities))
 	set.StringVar(&f.priors, "priors", "equal", "`HOW` much each class counts: equal, or observed (by its rows)")
+	set.BoolVar(&o.Linear, "linear", false, "standardise skewed columns without compressing them")
 	set.IntVar(&o.MaxRows, "max-rows", 0, "learn from at most `N` rows; the largest classes give way first")
 
 	set.IntSliceVarP(&f.ks, "k", "k", nil, "lsh, knn: `LIST` of numbers of neighbours")

@@ -47,14 +47,14 @@ func envf(name string, d float64) float64 {
 	return d
 }
 
-// NewPlan decides how to prepare columns from what training saw of them.
-func NewPlan(stats []Stats) Plan {
+// NewPlan decides how to prepare columns from what training saw of them. Unless linear, it compresses skewed ones.
+func NewPlan(stats []Stats, linear bool) Plan {
 	plan := make(Plan, len(stats))
 	for c, s := range stats {
 		if len(s.Categories) > 0 {
 			plan[c] = Input{Name: s.Name, Categories: commonest(s.Categories)}
 		} else {
-			plan[c] = planNumbers(s)
+			plan[c] = planNumbers(s, linear)
 		}
 	}
 	return plan
@@ -75,14 +75,14 @@ func commonest(counts map[string]int) []string {
 	return keys[:kept]
 }
 
-func planNumbers(s Stats) Input {
+func planNumbers(s Stats, linear bool) Input {
 	absent := s.Missing + s.Words
 	in := Input{Name: s.Name, Mean: s.Mean, Deviation: 1, Min: s.Min, Max: s.Max, Dirty: s.Words > 0,
 		Flagged: absent >= max((s.Numbers+absent)/rarestMissing, 2)}
 	if deviation := math.Sqrt(s.Squares / float64(s.Numbers)); deviation > 1e-30 {
 		in.Deviation = deviation
 	}
-	if len(s.Bins) <= 2 {
+	if linear || len(s.Bins) <= 2 {
 		return in
 	}
 	bins := slices.Sorted(maps.Keys(s.Bins))

@@ -17,7 +17,7 @@ import (
 
 func prepared(t *table.Table) (Plan, vec.Matrix) {
 	rows := ml.Indices(t.Rows())
-	plan := NewPlan(Measure(t.Columns, rows, Categorical))
+	plan := NewPlan(Measure(t.Columns, rows, Categorical), false)
 	return plan, plan.Apply(t.Columns, rows)
 }
 
@@ -78,7 +78,7 @@ func TestPartsMergeIntoTheWholeAndAnyValueStaysFinite(t *testing.T) {
 			merged[c].Merge(sent[c])
 		}
 		want, x := prepared(data)
-		got, size := NewPlan(merged), max(want[0].Max, -want[0].Min, 1)
+		got, size := NewPlan(merged, false), max(want[0].Max, -want[0].Min, 1)
 		if math.Abs(got[0].Mean-want[0].Mean) > 1e-6*size || math.Abs(got[0].Deviation-want[0].Deviation) > 1e-6*size ||
 			got[0].Knee != want[0].Knee || !slices.Equal(got[1].Categories, want[1].Categories) {
 			t.Fatalf("got %+v, want %+v", got, want)
