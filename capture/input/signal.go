@@ -1,14 +1,85 @@
 package input
 
 import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strings"
+
 	"github.com/hark/hark/capture"
+	"github.com/hark/hark/capture/iq"
+	"github.com/hark/hark/capture/sweep"
 	"github.com/hark/hark/capture/unpack"
 )
 
-// SignalOptions describe raw IQ.
-type SignalOptions struct{}
+// SignalOptions describe raw IQ. They override its name, but only stand in for what SigMF metadata lacks.
+type SignalOptions struct {
+	Format   string
+	CentreHz float64
+	// Start is the time of the first sample.
+	Start capture.Time
+}
+
+// OpenSamples opens one IQ recording, with its SigMF metadata if it has any.
+func OpenSamples(path string, options Options) (*iq.Reader, error) {
+	stream, err := unpack.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	reader, err := openIQ(path, stream, options)
+	if errors.Is(err, errOtherFormat) {
+		err = errors.New("not an IQ recording: give SigMF, or raw samples with --format or a name like capture_433.92M_250k.cu8")
+	}
+	if err != nil {
+		stream.Close()
+		return nil, fmt.Errorf("%s: %w", unpack.Name(path), err)
+	}
+	return reader, nil
+}
 
 // openSignal opens IQ and sweeps.
-func openSignal(_ string, _ *unpack.Stream, _ Options) (capture.Source, error) {
-	return nil, errOtherFormat
+func openSignal(path string, stream *unpack.Stream, options Options) (capture.Source, error) {
+	if sweep.Is(firstLines(stream)) {
+		return sweep.NewReader(stream)
+	}
+	return openIQ(path, stream, options)
+}
+
+// firstLines returns what has arrived of an input, but waits for no more than a line, since it may be a slow pipe.
+func firstLines(stream *unpack.Stream) []byte {
+	const enough = 512
+	for {
+		head, _ := stream.Peek(stream.Buffered())
+		if len(head) >= enough || bytes.ContainsRune(head, '\n') && !bytes.HasPrefix(head, []byte("{")) {
+			return head
+		}
+		if _, err := stream.Peek(len(head) + 1); err != nil {
+			head, _ = stream.Peek(stream.Buffered())
+			return head
+		}
+	}
+}
+
+func openIQ(path string, stream *unpack.Stream, options Options) (*iq.Reader, error) {
+	given := iq.Options{Format: options.Signal.Format, CentreHz: options.Signal.CentreHz, RateHz: options.Rate, Start: options.Signal.Start}
+	raw, head := given.Or(iq.FromName(path)), firstLines(stream)
+	open := iq.OpenSigMF
+	switch {
+	case iq.IsArchive(head):
+		open = iq.OpenArchive
+	case iq.IsMeta(head), strings.HasSuffix(path, iq.MetaExtension):
+	case strings.HasSuffix(path, iq.DataExtension) && (given.Format == "" || given.RateHz == 0):
+	case raw.Format != "", raw.CentreHz != 0 && (given.CentreHz != 0 || raw.RateHz != 0):
+		return iq.NewRaw(stream, raw)
+	default:
+		return nil, errOtherFormat
+	}
+	if path == unpack.Stdin || stream.Packed {
+		return nil, errors.New("SigMF is read from uncompressed files; pipe the samples alone with --format, --rate and --frequency")
+	}
+	reader, err := open(path, given)
+	if err == nil {
+		stream.Close()
+	}
+	return reader, err
 }

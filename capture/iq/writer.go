@@ -96,3 +96,20 @@ func (w *Writer) Annotate(annotation Annotation) {
 		w.meta.Annotations = append(w.meta.Annotations, annotation)
 	}
 }
+
+// Copy appends all that a source of samples yields.
+func (w *Writer) Copy(source capture.Source) error {
+	var batch capture.Batch
+	for {
+		if err := source.Read(&batch); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		for i := range batch.Records {
+			if err := w.Record(&batch.Records[i]); err != nil {
+				return err
+			}
+		}
+	}
+}

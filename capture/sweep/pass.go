@@ -14,6 +14,7 @@ type pass struct {
 	heard         map[float64]bool // by lowest frequency
 	lowHz, highHz float64
 	levels        int
+	before        *capture.Sweep
 }
 
 // takes reports whether next belongs to this sweep.
@@ -23,7 +24,7 @@ func (p *pass) takes(next hop) bool {
 
 func (p *pass) add(next hop) error {
 	if len(p.hops) == 0 {
-		*p = pass{hops: p.hops, heard: map[float64]bool{}, lowHz: next.lowHz}
+		*p = pass{hops: p.hops, before: p.before, heard: map[float64]bool{}, lowHz: next.lowHz}
 	}
 	p.hops, p.heard[next.lowHz] = append(p.hops, next), true
 	p.lowHz, p.highHz = min(p.lowHz, next.lowHz), max(p.highHz, next.lowHz+float64(len(next.levels))*next.stepHz)
@@ -36,15 +37,18 @@ func (p *pass) add(next hop) error {
 // finish places the hops by frequency and empties the pass. What no hop covered stays NaN.
 func (p *pass) finish() capture.Record {
 	stepHz := p.hops[0].stepHz
+	if b := p.before; b != nil && b.StepHz == stepHz {
+		// A sweep that lacks hops at either end is still a sweep of the same band.
+		if highHz := b.LowHz + float64(len(b.PowerDB))*stepHz; b.LowHz <= p.lowHz && p.highHz <= highHz+stepHz/2 {
+			p.lowHz, p.highHz = b.LowHz, highHz
+		}
+	}
 	levels := slices.Repeat([]float32{float32(math.NaN())}, int(math.Round((p.highHz-p.lowHz)/stepHz)))
 	start := p.hops[0].time
 	for _, hop := range p.hops {
 		start = min(start, hop.time)
 		copy(levels[min(int(math.Round((hop.lowHz-p.lowHz)/stepHz)), len(levels)):], hop.levels)
 	}
-	p.hops = p.hops[:0]
-	return capture.Record{
-		Kind: capture.KindSweep, Time: start, Length: uint32(4 * len(levels)),
-		Sweep: &capture.Sweep{LowHz: p.lowHz, StepHz: stepHz, PowerDB: levels},
-	}
+	p.hops, p.before = p.hops[:0], &capture.Sweep{LowHz: p.lowHz, StepHz: stepHz, PowerDB: levels}
+	return capture.Record{Kind: capture.KindSweep, Time: start, Length: uint32(4 * len(levels)), Sweep: p.before}
 }

@@ -1,17 +1,167 @@
 package engine
 
 import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hark/hark/capture"
 	"github.com/hark/hark/detect"
+	"github.com/hark/hark/detect/pue"
+	"github.com/hark/hark/detect/spectral"
 	"github.com/hark/hark/detect/timeline"
+	"github.com/hark/hark/features/burst"
+	"github.com/hark/hark/features/spectrum"
 )
 
 // BandConfig sets up the band path.
-type BandConfig struct{}
+type BandConfig struct {
+	PUE pue.Config
+	// OnBurst is told of each burst once it has been judged.
+	OnBurst func(b *pue.Judged)
+}
 
-type bandPath struct{}
+const (
+	// maxReceivers is how many inputs of IQ are analysed at once.
+	maxReceivers = 8
+	// receiverSilence is how long an input may send nothing before what it had on the air has ended.
+	receiverSilence = time.Second
+)
 
-func newBandPath(_ *Config) (*bandPath, error) { return &bandPath{}, nil }
+// receiver is one input of IQ.
+type receiver struct {
+	burst.Finder
+	input uint8
+	last  capture.Time
+}
 
-func (*bandPath) observe(*Run)                 {}
-func (*bandPath) judge(detect.Window, *report) {}
-func (*bandPath) fill(*timeline.Frame)         {}
+// bandPath leads IQ and sweeps to the PUE detector and to the spectrum's jamming detector.
+type bandPath struct {
+	config    *Config
+	receivers []*receiver
+	// spectra and bursts are those of the present window.
+	spectra  []spectrum.Spectrum
+	bursts   []burst.Burst
+	warnings []string
+	hasIQ    bool
+	hasSweep bool
+	now      capture.Time
+
+	jamming spectral.Detector
+	pue     *pue.Detector
+	display bandDisplay
+}
+
+func newBandPath(config *Config) (*bandPath, error) {
+	return &bandPath{config: config, pue: pue.New(config.Band.PUE)}, nil
+}
+
+func (p *bandPath) observe(run *Run) {
+	for i := range run.Records {
+		switch record, number := &run.Records[i], run.First+uint64(i); record.Kind {
+		case capture.KindSweep:
+			p.spectra, p.hasSweep = append(p.spectra, spectrum.FromSweep(record, number)), true
+			p.relieve()
+		case capture.KindSamples:
+			p.feed(record, number)
+		default:
+		}
+	}
+}
+
+// relieve keeps a file whose sweeps all bear one time from filling the memory: it drops the older half.
+func (p *bandPath) relieve() {
+	const maxSweeps = 512
+	if len(p.spectra) == maxSweeps {
+		p.spectra = slices.Delete(p.spectra, 0, maxSweeps/2)
+		p.warnings = append(p.warnings, fmt.Sprintf("more than %d sweeps bear the same time; some were left out", maxSweeps))
+	}
+}
+
+func (p *bandPath) feed(record *capture.Record, number uint64) {
+	at := slices.IndexFunc(p.receivers, func(r *receiver) bool { return r.input == record.Input })
+	if at < 0 && len(p.receivers) == maxReceivers {
+		p.warnings = append(p.warnings, fmt.Sprintf("IQ recordings past the limit of %d at the same time were left out; scan them in turn", maxReceivers))
+		return
+	}
+	if at < 0 {
+		at, p.receivers = len(p.receivers), append(p.receivers, &receiver{input: record.Input})
+	}
+	p.hasIQ, p.receivers[at].last = true, record.Time
+	if err := p.receivers[at].Feed(record, number); err != nil {
+		p.warnings = append(p.warnings, err.Error())
+	}
+}
+
+func (p *bandPath) judge(window detect.Window, report *report) {
+	if !p.hasIQ && !p.hasSweep {
+		return
+	}
+	p.now = window.End
+	p.collect(window)
+	judge(&p.jamming, window, p.spectra, report)
+	if p.hasIQ {
+		p.judgeBursts(window, report)
+	} else {
+		report.statuses = append(report.statuses, detect.Status{Detector: detect.PUE, State: detect.CannotTell, Why: "sweeps hold no IQ samples"})
+	}
+	if p.config.Timeline != nil {
+		p.display.take(p.spectra)
+	}
+	if p.jamming.Evicted > 0 {
+		p.warnings = append(p.warnings, fmt.Sprintf("the input has more than %d tunings; the oldest lost their baselines", spectral.MaxBands))
+	}
+	report.warnings = append(report.warnings, p.warnings...)
+	clear(p.spectra)
+	p.spectra, p.bursts, p.warnings = p.spectra[:0], p.bursts[:0], p.warnings[:0]
+	for _, r := range p.receivers {
+		r.Clear()
+	}
+}
+
+// collect gathers what the receivers found in the window, and lets the silent ones go.
+func (p *bandPath) collect(window detect.Window) {
+	p.receivers = slices.DeleteFunc(p.receivers, func(r *receiver) bool {
+		ended := window.Last || window.End.Sub(r.last) > receiverSilence
+		if ended {
+			r.Flush()
+		}
+		p.spectra, p.bursts = append(p.spectra, r.Spectra...), append(p.bursts, r.Bursts...)
+		if r.Missed > 0 {
+			p.warnings = append(p.warnings, fmt.Sprintf("more than %d signals were on the air at once; some bursts were missed", burst.MaxSignals))
+		}
+		return ended
+	})
+}
+
+func (p *bandPath) judgeBursts(window detect.Window, report *report) {
+	p.pue.Disturbances = p.pue.Disturbances[:0]
+	for _, d := range p.jamming.Disturbances {
+		p.pue.Disturbances = append(p.pue.Disturbances, pue.Disturbance{LowHz: d.LowHz, HighHz: d.HighHz, Confirmed: d.Kind != ""})
+	}
+	for i := range p.spectra {
+		if s := &p.spectra[i]; !s.Swept && (i == 0 || s.Tuning != p.spectra[i-1].Tuning) {
+			p.pue.Covers(s.Edges())
+		}
+	}
+	judge(p.pue, window, p.bursts, report)
+	p.warnings = append(p.warnings, p.pue.Warnings...)
+	if p.config.Band.OnBurst != nil {
+		for i := range p.pue.Judged {
+			p.config.Band.OnBurst(&p.pue.Judged[i])
+		}
+	}
+}
+
+func (p *bandPath) fill(frame *timeline.Frame) {
+	spectra := p.display.frame(p.now)
+	if len(spectra) == 0 {
+		return
+	}
+	frame.Band = &timeline.Band{Spectra: spectra, Graph: p.pue.Graph(p.now)}
+	for _, d := range p.jamming.Disturbances {
+		if d.Kind != "" {
+			frame.Band.Jammed = append(frame.Band.Jammed, d)
+		}
+	}
+}

@@ -1,6 +1,68 @@
 package timeline
 
+import (
+	"math"
+
+	"github.com/hark/hark/detect/pue"
+	"github.com/hark/hark/detect/spectral"
+	"github.com/hark/hark/features/spectrum"
+)
+
 // Band is the state of the spectrum.
 type Band struct {
+	// Spectra holds one for each tuning, by frequency.
+	Spectra []Spectrum
+	// Graph holds the primaries and the other transmitters.
+	Graph pue.Graph
+	// Jammed lists the stretches that a jammer covers.
+	Jammed []spectral.Disturbance
+}
+
+// Spectrum is what one tuning heard during a frame.
+type Spectrum struct {
 	LowHz, HighHz float64
+	// Swept levels are in the sweep file's own dB; the others are in dB of full scale in each bin.
+	Swept bool
+	// Stale says that nothing was measured during the frame, so Mean and Peak are those last measured.
+	Stale      bool
+	Mean, Peak Levels
+	// Lines holds the mean of each window of samples, oldest first. Sweeps have none.
+	Lines []Levels
+}
+
+// Levels is a row of bins in steps of half a decibel, one byte each.
+type Levels struct {
+	TopDB float32
+	Down  []byte // steps below TopDB
+}
+
+const gapStep = math.MaxUint8
+
+// NewLevels stores linear powers in at most so many bins, keeping the strongest where it joins them.
+// A power of 0 is a gap.
+func NewLevels(power []float32, most int) Levels {
+	joined := make([]float32, min(len(power), most))
+	var top float32
+	for i, value := range power {
+		at := i * len(joined) / len(power)
+		joined[at], top = max(joined[at], value), max(top, value)
+	}
+	levels := Levels{TopDB: float32(spectrum.DB(top)), Down: make([]byte, len(joined))}
+	for i, value := range joined {
+		if levels.Down[i] = gapStep; value > 0 {
+			levels.Down[i] = byte(min(-2*spectrum.DB(value/top)+0.5, gapStep-1))
+		}
+	}
+	return levels
+}
+
+// DB returns the levels, with NaN for a gap.
+func (l Levels) DB() []float64 {
+	values := make([]float64, len(l.Down))
+	for i, down := range l.Down {
+		if values[i] = float64(l.TopDB) - float64(down)/2; down == gapStep {
+			values[i] = math.NaN()
+		}
+	}
+	return values
 }

@@ -18,8 +18,9 @@ const (
 	rowsPerGroup = 4
 )
 
-// maxTimeStep is how far a record's time may lie from that due and still continue the stream.
-const maxTimeStep = 20 * time.Millisecond
+// maxTimeStep is how far a record's time may lie from that due and still continue the stream. It is more
+// than the step with which a stalled pipe ends a window.
+const maxTimeStep = 150 * time.Millisecond
 
 // Finder turns one input's samples into spectra and bursts. The zero value is ready. Its results do not
 // depend on how the samples are split into records.
@@ -52,11 +53,13 @@ type Finder struct {
 func (f *Finder) Feed(record *capture.Record, number uint64) error {
 	samples := *record.Samples
 	samples.First -= f.history.end
-	if samples != f.stream || record.Time.Sub(f.timeAt(f.history.end)).Abs() > maxTimeStep {
+	if step := record.Time.Sub(f.timeAt(f.history.end)); samples != f.stream || step.Abs() > maxTimeStep {
 		f.Flush()
 		if err := f.tune(record); err != nil {
 			return err
 		}
+	} else if step.Abs() > time.Microsecond {
+		f.start = f.start.Add(step)
 	}
 	f.record = number
 	group := f.groupSamples()

@@ -2,7 +2,6 @@ package burst
 
 import (
 	"math"
-	"strconv"
 
 	"github.com/hark/hark/features/spectrum"
 )
@@ -48,33 +47,4 @@ func (b *Burst) FER() float64 {
 		ber = 0.5 * math.Erfc(math.Sqrt(perBit))
 	}
 	return -math.Expm1(b.DataRate() * b.End.Sub(b.Start).Seconds() * math.Log1p(-ber))
-}
-
-// Columns names the fields of Row.
-func Columns() []string {
-	columns := []string{"time", "sample_start", "sample_count", "modulation", "centre_hz", "carrier_offset_hz", "duration_s", "power_dbfs"}
-	columns = append(columns, FeatureNames[:]...)
-	return append(columns, "snar", "ber", "sinr_db", "bandwidth_hz",
-		"symbol_rate", "data_rate", "spectral_efficiency", "fer", "pulse_s", "gap_s")
-}
-
-// Row spells the burst for a CSV file. What the burst does not show is empty.
-func (b *Burst) Row() []string {
-	row := []string{
-		b.Start.String(), strconv.FormatInt(b.SampleStart, 10), strconv.FormatInt(b.SampleCount, 10), b.Modulation.String(),
-		strconv.FormatFloat(b.CarrierHz, 'f', 1, 64), strconv.FormatFloat(b.CarrierHz-b.TunedHz, 'f', 1, 64),
-	}
-	add := func(known bool, values ...float64) {
-		for _, value := range values {
-			if row = append(row, ""); known {
-				row[len(row)-1] = strconv.FormatFloat(value, 'g', 6, 64)
-			}
-		}
-	}
-	add(true, b.End.Sub(b.Start).Seconds(), b.PowerDB())
-	add(true, b.Features[:]...)
-	add(true, b.SNAR, b.BER(), b.SINR, b.BandwidthHz)
-	add(b.SymbolRate > 0, b.SymbolRate, b.DataRate(), b.SpectralEfficiency(), b.FER())
-	add(b.Modulation == OnOff, b.Pulse, b.Gap)
-	return row
 }

@@ -1,0 +1,241 @@
+package pue
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hark/hark/capture"
+	"github.com/hark/hark/detect"
+	"github.com/hark/hark/features/burst"
+)
+
+// Config says where the primaries come from. With none of its sources, every burst is Other.
+type Config struct {
+	Primaries []Primary
+	// Learn trusts the bursts of this long from the start of the samples.
+	Learn time.Duration
+	// Unsupervised takes the largest steady cluster of each channel for its primary.
+	Unsupervised bool
+	// Method is Hardware if empty.
+	Method Method
+}
+
+// Class is the verdict on one burst.
+type Class uint8
+
+// The classes.
+const (
+	Other Class = iota
+	Genuine
+	Emulator
+)
+
+func (c Class) String() string { return [...]string{"other", "primary", "emulator"}[c] }
+
+// Judged is a burst and the verdict on it.
+type Judged struct {
+	burst.Burst
+	Class Class
+	// Primary names the primary whose channel it claims, if any.
+	Primary string
+	// Score is 1 less the weight of its edges into that primary's cluster; above 0.5 it does not belong.
+	Score float64
+}
+
+// Disturbance is a stretch of the band that is jammed, or may turn out to be.
+type Disturbance struct {
+	LowHz, HighHz float64
+	Confirmed     bool
+}
+
+const (
+	// survey is how long the unsupervised mode listens before it names primaries, and between looks for new ones.
+	survey = 30 * time.Second
+	// maxHeld bounds the bursts that wait for the primaries to be known.
+	maxHeld = 16384
+	// drawSeed draws the features of the first stage.
+	drawSeed = 1
+)
+
+// Detector judges bursts. Call it for each window from the first that holds samples.
+type Detector struct {
+	// Judged and Warnings are those of the last window. While the primaries are being learnt, bursts wait.
+	Judged   []Judged
+	Warnings []string
+	// Disturbances is set by the caller before each window. Jamming distorts honest bursts.
+	Disturbances []Disturbance
+
+	config    Config
+	judge     *Judge // nil while there is no primary
+	channels  []channel
+	started   bool
+	inBand    bool // a receiver has been tuned to a primary
+	learning  bool
+	deadline  capture.Time
+	held      []burst.Burst
+	enrolment Enrolment
+	unclaimed []*sample
+	recent    recent
+	verdicts  []detect.Verdict
+}
+
+var _ detect.Detector[burst.Burst] = (*Detector)(nil)
+
+// New returns a detector.
+func New(config Config) *Detector {
+	config.Method = cmp.Or(config.Method, Hardware)
+	d := &Detector{config: config, learning: config.Learn > 0 || config.Unsupervised}
+	d.adopt(config.Primaries)
+	return d
+}
+
+// Primaries returns the profiles in use, with their drift so far. The caller must not change them.
+func (d *Detector) Primaries() []Primary {
+	if d.judge == nil {
+		return nil
+	}
+	return d.judge.primaries
+}
+
+func (d *Detector) adopt(primaries []Primary) {
+	if len(primaries) > 0 {
+		d.judge = NewJudge(slices.Concat(d.Primaries(), primaries), d.config.Method, drawSeed)
+		d.channels = append(d.channels, make([]channel, len(primaries))...)
+	}
+}
+
+// Covers tells the detector of a band that a receiver is tuned to.
+func (d *Detector) Covers(lowHz, highHz float64) {
+	d.inBand = d.inBand || slices.ContainsFunc(d.Primaries(), func(p Primary) bool { return lowHz <= p.CarrierHz() && p.CarrierHz() <= highHz })
+}
+
+// Judge implements detect.Detector.
+func (d *Detector) Judge(window detect.Window, bursts []burst.Burst) []detect.Verdict {
+	d.Judged, d.Warnings, d.verdicts = d.Judged[:0], d.Warnings[:0], d.verdicts[:0]
+	if !d.started {
+		d.started, d.deadline = true, window.Start.Add(cmp.Or(d.config.Learn, survey))
+	}
+	if d.learning {
+		bursts = d.learn(window, bursts)
+	}
+	for i := range bursts {
+		d.classify(&bursts[i], window)
+	}
+	if d.config.Unsupervised && !d.learning && window.End >= d.deadline {
+		d.adopt(dominant(d.unclaimed, d.Primaries()))
+		d.unclaimed, d.deadline = nil, window.End.Add(survey)
+	}
+	for i := range d.channels {
+		d.review(i, window)
+	}
+	d.recent.expire(window.End)
+	return d.verdicts
+}
+
+// learn holds bursts back until the primaries are known, and returns those that can be judged now.
+func (d *Detector) learn(window detect.Window, bursts []burst.Burst) []burst.Burst {
+	for i := range bursts {
+		b := &bursts[i]
+		s := sampleOf(b)
+		d.recent.add(heard{sample: s, primary: -1})
+		if d.config.Unsupervised {
+			d.unclaimed = append(d.unclaimed, &s)
+		} else if b.End <= d.deadline {
+			d.enrolment.Add(b, "")
+		}
+		if len(d.held) < maxHeld || d.config.Unsupervised {
+			d.held = append(d.held, *b)
+		} else {
+			d.Judged = append(d.Judged, Judged{Burst: *b})
+		}
+	}
+	if full := d.config.Unsupervised && len(d.held) >= maxHeld; window.End < d.deadline && !window.Last && !full {
+		return nil
+	}
+	d.adopt(append(dominant(d.unclaimed, nil), d.enrolment.Primaries()...))
+	if d.config.Learn > 0 && window.End < d.deadline {
+		d.Warnings = append(d.Warnings, "the samples ended within --learn, so every burst was trusted")
+	} else {
+		d.learning = false
+	}
+	bursts = d.held
+	d.held, d.unclaimed, d.enrolment, d.recent = nil, nil, Enrolment{}, recent{}
+	d.deadline = window.End.Add(survey)
+	return bursts
+}
+
+func (d *Detector) classify(b *burst.Burst, window detect.Window) {
+	h, judged := heard{sample: sampleOf(b), primary: -1}, Judged{Burst: *b}
+	if d.judge != nil {
+		h.primary, h.distance = d.judge.best(&h.sample)
+	}
+	if h.primary >= 0 {
+		h.class = d.settle(&h)
+		judged.Class, judged.Primary, judged.Score = h.class, d.judge.primaries[h.primary].Name, 1-weight(h.distance)
+		// Bursts that were held back come all at once, and must raise what they would have raised in turn.
+		if d.channels[h.primary].add(&h, b); b.End < window.Start.Add(-time.Second) {
+			d.review(h.primary, window)
+		}
+	} else if d.config.Unsupervised && len(d.unclaimed) < maxHeld {
+		d.unclaimed = append(d.unclaimed, new(h.sample))
+	}
+	d.Judged = append(d.Judged, judged)
+	d.recent.add(h)
+}
+
+// settle classes a burst that claims a primary's channel.
+func (d *Detector) settle(h *heard) Class {
+	p := &d.judge.primaries[h.primary]
+	_, jammed := d.disturbed(p)
+	if h.distance > weakEdge && !jammed {
+		if share, moved := d.retune(h.primary, &h.sample); moved {
+			d.Warnings = append(d.Warnings, fmt.Sprintf("every primary is %+.2f ppm from its profile, which is taken for the receiver's drift", share*1e6))
+			h.distance = d.judge.distance(&h.sample, p)
+		}
+	}
+	switch {
+	case h.distance <= weakEdge:
+		d.follow(h.primary, &h.sample)
+		return Genuine
+	case jammed:
+		return Other
+	default:
+		return Emulator
+	}
+}
+
+func (d *Detector) disturbed(p *Primary) (suspected, confirmed bool) {
+	low, high := p.Channel()
+	for _, disturbance := range d.Disturbances {
+		if disturbance.LowHz <= high && low <= disturbance.HighHz {
+			suspected, confirmed = true, confirmed || disturbance.Confirmed
+		}
+	}
+	return suspected, confirmed
+}
+
+// Status implements detect.Detector.
+func (d *Detector) Status() detect.Status {
+	status := detect.Status{Detector: detect.PUE, State: detect.CannotTell}
+	usable := func(p Primary) bool {
+		_, jammed := d.disturbed(&p)
+		return !jammed
+	}
+	switch {
+	case d.learning:
+		status.State, status.Why = detect.Learning, "learning the primaries"
+	case d.judge == nil && (d.config.Learn > 0 || d.config.Unsupervised):
+		status.Why = "no steady transmitter was heard, so there is no primary to compare with"
+	case d.judge == nil:
+		status.Why = "no primary to compare with; use --primaries, --learn or --unsupervised"
+	case !d.inBand && len(d.config.Primaries) == len(d.judge.primaries):
+		status.Why = "no primary lies in the band recorded"
+	case !slices.ContainsFunc(d.judge.primaries, usable):
+		status.Why = "the primaries' channels are jammed"
+	default:
+		status.State = detect.Clear
+	}
+	return status
+}

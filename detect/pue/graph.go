@@ -1,0 +1,179 @@
+package pue
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/hark/hark/capture"
+	"github.com/hark/hark/features/burst"
+)
+
+const (
+	// The graph is drawn from so many of the latest bursts, of no more than this age.
+	maxRecent = 160
+	maxAge    = 2 * time.Minute
+	// The graph's size.
+	maxClusters, maxVertices = 12, 8
+)
+
+// heard is a burst that has been judged.
+type heard struct {
+	sample
+	class    Class
+	primary  int // whose channel it claims, or -1
+	distance float64
+}
+
+// recent holds the latest bursts, oldest first.
+type recent struct{ bursts []heard }
+
+func (r *recent) add(h heard) {
+	if len(r.bursts) == 2*maxRecent {
+		r.bursts = slices.Delete(r.bursts, 0, maxRecent)
+	}
+	r.bursts = append(r.bursts, h)
+}
+
+func (r *recent) expire(now capture.Time) {
+	old := 0
+	for old < len(r.bursts) && now.Sub(r.bursts[old].end) > maxAge {
+		old++
+	}
+	r.bursts = slices.Delete(r.bursts, 0, old)
+}
+
+// Graph is the relation graph of the latest bursts, thinned for showing.
+type Graph struct {
+	Clusters []Cluster // by frequency
+	// Edges holds the strongest edge between each pair of clusters.
+	Edges []Edge
+}
+
+// Cluster is one transmitter's bursts.
+type Cluster struct {
+	Name       string
+	Class      Class
+	Modulation burst.Modulation
+	// LowHz and HighHz are its channel.
+	CarrierHz, LowHz, HighHz float64
+	BandwidthHz, PowerDB     float32
+	// Bursts counts those among the latest, of which the last ended Age ago.
+	Bursts int
+	Age    time.Duration
+	// Claims is the cluster whose channel an emulator uses, or -1.
+	Claims   int
+	Vertices []Vertex
+}
+
+// Vertex is a burst, placed by how many tenths of a spread its carrier and its power lie from its cluster's.
+type Vertex struct{ Carrier, Power int8 }
+
+// Edge joins two clusters. Between an emulator and the primary that it claims, the weight is that on which
+// the verdict rests. Elsewhere it is by the paper's relations alone.
+type Edge struct {
+	From, To int
+	Weight   float32
+}
+
+// part is a cluster while the graph is built.
+type part struct {
+	emitter
+	class         Class
+	primary       int // that it is or claims, or -1
+	claimedWeight float64
+}
+
+// Graph returns the graph as of now.
+func (d *Detector) Graph(now capture.Time) Graph {
+	parts := d.parts()
+	slices.SortStableFunc(parts, func(a, b part) int { return cmp.Compare(a.CarrierHz(), b.CarrierHz()) })
+	var graph Graph
+	for i := range parts {
+		p := &parts[i]
+		c := p.summarise(now)
+		if p.class == Emulator {
+			c.Claims = slices.IndexFunc(parts, func(q part) bool { return q.class == Genuine && q.primary == p.primary })
+		}
+		graph.Clusters = append(graph.Clusters, c)
+	}
+	for to := range parts {
+		for from := range to {
+			edge := Edge{from, to, float32(strongestEdge(&parts[from], &parts[to]))}
+			if graph.Clusters[from].Claims == to || graph.Clusters[to].Claims == from {
+				edge.Weight = float32(parts[from].claimedWeight + parts[to].claimedWeight)
+			}
+			graph.Edges = append(graph.Edges, edge)
+		}
+	}
+	return graph
+}
+
+// parts returns the primaries and the clusters of the other bursts: emulators first, then the busiest.
+func (d *Detector) parts() []part {
+	primaries := d.Primaries()
+	parts, suspects := make([]part, len(primaries)), make([][]*sample, len(primaries))
+	for i, p := range primaries {
+		parts[i] = part{emitter: emitter{Primary: p}, class: Genuine, primary: i}
+	}
+	var others []*sample
+	for i := max(len(d.recent.bursts)-maxRecent, 0); i < len(d.recent.bursts); i++ {
+		switch h := &d.recent.bursts[i]; {
+		case h.class == Genuine:
+			parts[h.primary].members = append(parts[h.primary].members, &h.sample)
+		case h.class == Emulator:
+			suspects[h.primary] = append(suspects[h.primary], &h.sample)
+		case h.primary < 0:
+			others = append(others, &h.sample)
+		}
+	}
+	for i, samples := range suspects {
+		emitters := cluster(samples)
+		for _, e := range emitters[:min(len(emitters), 2)] {
+			parts = append(parts, part{e, Emulator, i, weight(d.judge.distance(e.members[len(e.members)/2], &primaries[i]))})
+		}
+	}
+	for _, e := range cluster(others) {
+		parts = append(parts, part{emitter: e, primary: -1})
+	}
+	rank := func(p part) int {
+		if p.primary >= 0 && len(suspects[p.primary]) > 0 {
+			return 2*maxRecent + len(p.members)
+		}
+		return int(p.class)*maxRecent + len(p.members)
+	}
+	slices.SortStableFunc(parts, func(a, b part) int { return cmp.Compare(rank(b), rank(a)) })
+	return parts[:min(len(parts), maxClusters)]
+}
+
+func (p *part) summarise(now capture.Time) Cluster {
+	c := Cluster{
+		Name: p.Name, Class: p.class, Modulation: p.Modulation, CarrierHz: p.CarrierHz(), Claims: -1,
+		BandwidthHz: float32(p.BandwidthHz()), PowerDB: float32(p.PowerDB()), Bursts: len(p.members),
+	}
+	c.LowHz, c.HighHz = p.Channel()
+	slices.SortStableFunc(p.members, func(a, b *sample) int { return cmp.Compare(b.end, a.end) })
+	if p.members = p.members[:min(len(p.members), maxVertices)]; len(p.members) > 0 {
+		c.Age = max(now.Sub(p.members[0].end), 0)
+	}
+	for _, s := range p.members {
+		tenths := func(i int) int8 { return int8(min(max(10*p.deviation(s, i), -100), 100)) }
+		c.Vertices = append(c.Vertices, Vertex{tenths(carrier), tenths(burst.Power)})
+	}
+	return c
+}
+
+func strongestEdge(a, b *part) float64 {
+	var spread Traits
+	for i := range spread {
+		spread[i] = max(a.Spread[i], b.Spread[i])
+	}
+	least := math.Inf(1)
+	for _, from := range a.members {
+		for _, to := range b.members {
+			least = min(least, relations(&from.traits, &to.traits, &spread, math.Inf(1)))
+		}
+	}
+	return weight(least)
+}

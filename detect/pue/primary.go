@@ -1,0 +1,166 @@
+package pue
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/hark/hark/features/burst"
+	"github.com/hark/hark/features/spectrum"
+)
+
+// The limits of a primaries file.
+const (
+	MaxPrimaries = 256
+	maxExemplars = 24
+	maxFileBytes = 16 << 20
+)
+
+const (
+	fileFormat  = "hark-primaries"
+	fileVersion = 1
+)
+
+// Primary is the profile of one transmitter.
+type Primary struct {
+	Name       string           `json:"name"`
+	Modulation burst.Modulation `json:"modulation"`
+	// Bursts is how many it was learnt from, and Seconds their usual length.
+	Bursts  int     `json:"bursts"`
+	Seconds float64 `json:"seconds"`
+	// Centre is the median of each trait, and Spread its standard deviation.
+	Centre Traits `json:"centre"`
+	Spread Traits `json:"spread"`
+	// Exemplars are some of its bursts: its vertices in the graph.
+	Exemplars []Traits `json:"exemplars"`
+}
+
+// CarrierHz is its frequency as the receiver hears it.
+func (p *Primary) CarrierHz() float64 { return p.Centre[carrier] }
+
+// CarrierSpreadHz is the standard deviation allowed to CarrierHz.
+func (p *Primary) CarrierSpreadHz() float64 { return p.Spread[carrier] }
+
+// BandwidthHz holds 95% of its power.
+func (p *Primary) BandwidthHz() float64 { return p.Centre.measured(bandwidth) }
+
+// PowerDB is its usual power, in dB of full scale.
+func (p *Primary) PowerDB() float64 { return p.Centre[burst.Power] }
+
+// Channel is the range of carriers that claim to be this primary.
+func (p *Primary) Channel() (lowHz, highHz float64) {
+	half := max(0.6*p.BandwidthHz(), 8*p.Spread[carrier])
+	return p.CarrierHz() - half, p.CarrierHz() + half
+}
+
+func (p *Primary) covers(hz float64) bool {
+	low, high := p.Channel()
+	return low <= hz && hz <= high
+}
+
+func describe(modulation burst.Modulation, hz, resolutionHz float64) string {
+	name := modulation.String()
+	if modulation == burst.Other {
+		name = "signal"
+	}
+	return name + " at " + spectrum.Spell(hz, resolutionHz)
+}
+
+type file struct {
+	Format    string    `json:"format"`
+	Version   int       `json:"version"`
+	Primaries []Primary `json:"primaries"`
+}
+
+// WritePrimaries writes a primaries file.
+func WritePrimaries(out io.Writer, primaries []Primary) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", " ")
+	return encoder.Encode(file{fileFormat, fileVersion, primaries})
+}
+
+// ReadPrimaries reads what WritePrimaries wrote.
+func ReadPrimaries(input io.Reader) ([]Primary, error) {
+	text, err := io.ReadAll(io.LimitReader(input, maxFileBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(text) > maxFileBytes {
+		return nil, fmt.Errorf("it is past the limit of %d MB for a primaries file", maxFileBytes>>20)
+	}
+	text = bytes.TrimPrefix(text, []byte("\ufeff"))
+	var header struct {
+		Format    string
+		Version   int
+		Primaries []struct{}
+	}
+	switch err := json.Unmarshal(text, &header); {
+	case err != nil || header.Format != fileFormat:
+		return nil, errors.New("not a primaries file; make one with hark enroll")
+	case header.Version != fileVersion:
+		return nil, fmt.Errorf("the primaries file has version %d and this hark reads version %d; run hark enroll again", header.Version, fileVersion)
+	case len(header.Primaries) == 0 || len(header.Primaries) > MaxPrimaries:
+		return nil, fmt.Errorf("it holds %d primaries; the limits are 1 and %d", len(header.Primaries), MaxPrimaries)
+	}
+	var content file
+	if err := json.Unmarshal(text, &content); err != nil {
+		return nil, fmt.Errorf("the primaries file is damaged: %w", err)
+	}
+	for i, p := range content.Primaries {
+		if p.Name == "" || len(p.Exemplars) == 0 || len(p.Exemplars) > maxExemplars || !(p.Seconds > 0) || slices.Min(p.Spread[:]) < 1e-5 {
+			return nil, fmt.Errorf("primary %d is damaged: it needs a name, seconds, spreads above 0 and 1 to %d exemplars", i+1, maxExemplars)
+		}
+	}
+	return content.Primaries, nil
+}
+
+// profile summarises the bursts of one transmitter.
+func profile(members []*sample) Primary {
+	p := Primary{Modulation: members[0].modulation, Bursts: len(members)}
+	values := make([]float64, len(members))
+	middle := func(value func(*sample) float64) float64 {
+		for i, member := range members {
+			values[i] = value(member)
+		}
+		return median(values)
+	}
+	for i := range p.Centre {
+		p.Centre[i] = middle(func(s *sample) float64 { return s.traits[i] })
+	}
+	p.Seconds = middle(func(s *sample) float64 { return s.seconds })
+	p.Spread = leastSpread(p.Modulation, &p.Centre, len(members))
+	p.Spread[carrier] = max(p.Spread[carrier], middle(func(s *sample) float64 { return s.carrierError }))
+	for i := range p.Spread {
+		// A stray burst counts as no more than four robust deviations.
+		limit := 4 * max(p.Spread[i], 1.48*middle(func(s *sample) float64 { return math.Abs(s.traits[i] - p.Centre[i]) }))
+		var squares float64
+		for _, member := range members {
+			squares += min(square(member.traits[i]-p.Centre[i]), limit*limit)
+		}
+		p.Spread[i] = max(p.Spread[i], math.Sqrt(squares/float64(max(len(members)-1, 1))))
+	}
+	count := min(len(members), maxExemplars)
+	for i := range count {
+		p.Exemplars = append(p.Exemplars, members[i*len(members)/count].traits)
+	}
+	p.Name = describe(p.Modulation, p.CarrierHz(), min(p.BandwidthHz()/20, 1e3))
+	return p
+}
+
+// median sorts values.
+func median(values []float64) float64 {
+	slices.Sort(values)
+	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+}
+
+func square(x float64) float64 { return x * x }
+
+// IsPrimaries reports whether input begins as a primaries file of any version does.
+func IsPrimaries(input io.Reader) bool {
+	head, _ := io.ReadAll(io.LimitReader(input, 256))
+	return bytes.Contains(head, []byte(`"`+fileFormat+`"`))
+}

@@ -1,0 +1,181 @@
+package pue
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/hark/hark/features/burst"
+)
+
+// Method is a way to measure how far a burst lies from a primary.
+type Method string
+
+// The methods.
+const (
+	// Hardware is the paper's three stages, with the transmitter's own traits on the edges. It is the default.
+	Hardware Method = "traits"
+	// Paper is the three stages as published.
+	Paper Method = "paper"
+	// KMeans is the paper's baseline: the distance to the nearest centre, on three features.
+	KMeans Method = "kmeans"
+)
+
+// Methods lists the methods, the weakest first.
+var Methods = [...]Method{KMeans, Paper, Hardware}
+
+// Distances are sums of squared deviations, in spreads.
+const (
+	// weakEdge is the distance at which an edge's weight has fallen to one half: 5.5 spreads in one trait.
+	weakEdge = 30
+	// strongest is how many of a burst's edges into a cluster count.
+	strongest = 3
+	// softLimit is the most that one soft trait adds, since a fade or a collision can distort any of them.
+	softLimit = 9
+	// otherModulation is what a different waveform adds.
+	otherModulation = 2 * weakEdge
+)
+
+// weight turns a distance into the weight of an edge, from 1 down to 0.
+func weight(distance float64) float64 { return math.Exp2(-distance / weakEdge) }
+
+// shapes are the features that do not depend on the power.
+var shapes = [...]int{
+	burst.Mean, burst.Kurtosis, burst.SquareKurtosis, burst.DerivativeKurtosis, burst.Skewness,
+	burst.AngleDeviation, burst.PhaseChangeDeviation, burst.Autocorrelation,
+}
+
+// Judge compares bursts with a set of primaries.
+type Judge struct {
+	primaries []Primary
+	method    Method
+	axes      [3]int // of the first stage
+	unit      Traits // the spread common to all primaries
+}
+
+// NewJudge copies the primaries, of which there is at least one. The seed draws the first stage's features.
+func NewJudge(primaries []Primary, method Method, seed uint64) *Judge {
+	j := &Judge{primaries: slices.Clone(primaries), method: method}
+	var separating, others []int
+	for _, i := range rand.New(rand.NewPCG(seed, 0)).Perm(burst.FeatureCount) {
+		low, high := math.Inf(1), math.Inf(-1)
+		for _, p := range primaries {
+			low, high = min(low, p.Centre[i]), max(high, p.Centre[i])
+			j.unit[i] += p.Spread[i] / float64(len(primaries))
+		}
+		// A feature that does not separate the clusters is drawn again.
+		if high-low > 2*j.unit[i] {
+			separating = append(separating, i)
+		} else {
+			others = append(others, i)
+		}
+	}
+	copy(j.axes[:], append(separating, others...))
+	return j
+}
+
+// Distance is how far a burst lies from the best of the primaries whose channel it claims, and false if
+// it claims none.
+func (j *Judge) Distance(b *burst.Burst) (float64, bool) {
+	s := sampleOf(b)
+	best, distance := j.best(&s)
+	return distance, best >= 0
+}
+
+func (j *Judge) best(s *sample) (best int, least float64) {
+	best = -1
+	for i := range j.primaries {
+		if p := &j.primaries[i]; p.covers(s.traits[carrier]) {
+			if distance := j.distance(s, p); best < 0 || distance < least {
+				best, least = i, distance
+			}
+		}
+	}
+	return best, least
+}
+
+// distance runs the three stages.
+func (j *Judge) distance(s *sample, claimed *Primary) float64 {
+	nearest, toNearest := j.nearest(s)
+	switch j.method {
+	case KMeans:
+		return toNearest
+	case Paper:
+		return j.onAxes(s, claimed) + square(nearest.deviation(s, burst.Power)) + j.edges(s, claimed)
+	}
+	power := claimed.deviation(s, burst.Power)
+	if power < 0 { // fading takes power away far more often than it adds any
+		power /= 2
+	}
+	soft := min(j.onAxes(s, claimed)-toNearest, softLimit)/2 + square(power) + j.edges(s, claimed)
+	if s.modulation != claimed.Modulation {
+		soft += otherModulation
+	} else {
+		soft += square(claimed.deviation(s, pulse)) + square(claimed.deviation(s, gap))
+	}
+	if s.cut { // a fragment proves less
+		soft *= min(square(s.seconds/claimed.Seconds), 1)
+	}
+	return soft + square(claimed.deviation(s, carrier))
+}
+
+// nearest is the first stage: k-means' assignment on three features.
+func (j *Judge) nearest(s *sample) (nearest *Primary, least float64) {
+	for i := range j.primaries {
+		if distance := j.onAxes(s, &j.primaries[i]); i == 0 || distance < least {
+			nearest, least = &j.primaries[i], distance
+		}
+	}
+	return nearest, least
+}
+
+func (j *Judge) onAxes(s *sample, p *Primary) (distance float64) {
+	for _, i := range j.axes {
+		distance += square((s.traits[i] - p.Centre[i]) / j.unit[i])
+	}
+	return distance
+}
+
+// deviation is how many spreads a burst's trait lies above the primary's.
+func (p *Primary) deviation(s *sample, i int) float64 {
+	spread := p.Spread[i]
+	if i == carrier {
+		spread = max(spread, s.carrierError)
+	}
+	return (s.traits[i] - p.Centre[i]) / spread
+}
+
+// edges is the third stage: the mean length of the burst's strongest edges into the primary's cluster.
+func (j *Judge) edges(s *sample, p *Primary) float64 {
+	var storage [maxExemplars]float64
+	lengths := storage[:len(p.Exemplars)]
+	for i := range lengths {
+		if j.method == Paper {
+			lengths[i] = relations(&s.traits, &p.Exemplars[i], &p.Spread, math.Inf(1))
+		} else {
+			lengths[i] = likeness(&s.traits, &p.Exemplars[i], &p.Spread)
+		}
+	}
+	slices.Sort(lengths)
+	count := min(strongest, (len(lengths)+3)/4)
+	var sum float64
+	for _, length := range lengths[:count] {
+		sum += length
+	}
+	return sum / float64(count)
+}
+
+// relations is the length of an edge by the paper's relations. BER follows from SNAR, so they count once.
+func relations(a, b, spread *Traits, limit float64) float64 {
+	differ := func(i int) float64 { return square((a[i] - b[i]) / spread[i]) }
+	return min(differ(snar), limit) + min(differ(sinr), limit) + differ(bandwidth)
+}
+
+// likeness is relations with the shape of the waveform added.
+func likeness(a, b, spread *Traits) float64 {
+	var shape float64
+	for _, i := range shapes {
+		shape += min(square((a[i]-b[i])/spread[i]), 2*softLimit)
+	}
+	return relations(a, b, spread, softLimit)*0.7 + shape/float64(len(shapes))
+}
