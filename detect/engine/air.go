@@ -1,17 +1,142 @@
 package engine
 
 import (
+	"fmt"
+
 	"github.com/hark/hark/detect"
+	"github.com/hark/hark/detect/jamming"
 	"github.com/hark/hark/detect/timeline"
+	"github.com/hark/hark/detect/wifi"
+	"github.com/hark/hark/features/packet"
+	"github.com/hark/hark/features/radio"
+)
+
+// How much of a crowded channel a frame of the timeline lists.
+const (
+	listedChannels = 32
+	listedNetworks = 12
+	listedStations = 12
 )
 
 // AirConfig sets up the air path.
-type AirConfig struct{}
+type AirConfig struct {
+	// OnFrame sees each radio frame, with the number of frames that its sequence number skips, or -1.
+	OnFrame func(frame *packet.Frame, gap int)
+	// OnRow sees each row that the jamming detector has judged, and OnLink the links behind the rows.
+	OnRow  func(row *radio.Row, condition string)
+	OnLink func(window detect.Window, link radio.Link)
+}
 
-type airPath struct{}
+type airPath struct {
+	config  *Config
+	tracker *radio.Tracker // nil until a frame is heard
+	jamming *jamming.Detector
+	wifi    wifi.Detector
+	err     error // why there is no jamming detector
+	evicted bool
+}
 
-func newAirPath(_ *Config) (*airPath, error) { return &airPath{}, nil }
+func newAirPath(config *Config) (*airPath, error) { return &airPath{config: config}, nil }
 
-func (*airPath) observe(*Run)                 {}
-func (*airPath) judge(detect.Window, *report) {}
-func (*airPath) fill(*timeline.Frame)         {}
+// start loads the model, which an input without radio frames never needs.
+func (p *airPath) start() {
+	p.tracker = new(radio.Tracker)
+	file, err := p.config.Models.Load(jamming.Slot)
+	if err == nil {
+		p.jamming, err = jamming.New(file[0], p.tracker)
+	}
+	p.err = err
+}
+
+func (p *airPath) observe(run *Run) {
+	if len(run.Frames) == 0 {
+		return
+	}
+	if p.tracker == nil {
+		p.start()
+	}
+	for i := range run.Frames {
+		if gap := p.tracker.Observe(&run.Frames[i]); p.config.Air.OnFrame != nil {
+			p.config.Air.OnFrame(&run.Frames[i], gap)
+		}
+	}
+	p.wifi.Observe(run.Frames)
+}
+
+func (p *airPath) judge(window detect.Window, report *report) {
+	if p.tracker == nil {
+		return
+	}
+	report.verdicts = append(report.verdicts, p.wifi.Judge(window)...)
+	report.statuses = append(report.statuses, p.wifi.Status())
+	if p.err != nil {
+		report.statuses = append(report.statuses, detect.Status{Detector: detect.Jamming, State: detect.CannotTell, Why: p.err.Error()})
+		return
+	}
+	listening := radio.Recorded
+	if window.Incomplete {
+		listening = radio.Lossy
+	} else if window.Attended {
+		listening = radio.Attended
+	}
+	rows := p.tracker.Advance(window.End, listening)
+	judge(p.jamming, window, rows, report)
+	if len(rows) > 0 {
+		p.publish(window, rows, report)
+	}
+}
+
+func (p *airPath) publish(window detect.Window, rows []radio.Row, report *report) {
+	if !p.evicted && p.tracker.Evicted+p.wifi.Evicted > 0 {
+		p.evicted = true
+		report.warnings = append(report.warnings, fmt.Sprintf(
+			"the air holds more than hark follows (%d stations, %d links, %d channels); those heard least are left out",
+			radio.MaxStations, radio.MaxLinks, radio.MaxChannels))
+	}
+	for i := range rows {
+		if row := &rows[i]; row.Hushed {
+			report.warnings = append(report.warnings, fmt.Sprintf(
+				"unrelated access points on %s fell silent together: a paused capture and a jammer that drowns everything look alike", row.Channel))
+		}
+		if p.config.Air.OnRow != nil {
+			p.config.Air.OnRow(&rows[i], p.jamming.Condition(&rows[i]))
+		}
+	}
+	if p.config.Air.OnLink != nil {
+		for link := range p.tracker.Links() {
+			p.config.Air.OnLink(window, link)
+		}
+	}
+}
+
+func (p *airPath) fill(frame *timeline.Frame) {
+	if p.tracker == nil || p.err != nil {
+		return
+	}
+	frame.Air = new(timeline.Air)
+	for _, s := range p.tracker.Snapshots(listedChannels) {
+		channel := timeline.Channel{
+			Name: s.Channel.String(), MHz: s.Channel.MHz, Condition: p.jamming.Condition(&s.Row),
+			FramesPerSecond: s.FramesPerSecond, Delivery: s.Delivery, Send: s.Send, Retries: s.Retries, BadFCS: s.BadFCS.Now,
+			Beacons: s.Beacons, Airtime: s.Airtime, Signal: s.Signal, Noise: s.Noise.Now,
+			OtherNetworks: max(len(s.Networks)-listedNetworks, 0), RandomProbes: s.RandomProbers,
+		}
+		for _, network := range s.Networks[:len(s.Networks)-channel.OtherNetworks] {
+			channel.Networks = append(channel.Networks, listNetwork(network))
+		}
+		frame.Air.Channels = append(frame.Air.Channels, channel)
+	}
+}
+
+func listNetwork(n radio.Network) timeline.Network {
+	network := timeline.Network{
+		Name: n.Name, Address: n.Address.String(), Signal: n.Signal, Beacons: n.Beacons,
+		OtherStations: max(len(n.Stations)-listedStations, 0),
+	}
+	for _, s := range n.Stations[:len(n.Stations)-network.OtherStations] {
+		network.Stations = append(network.Stations, timeline.Station{
+			Address: s.Address.String(), Signal: s.Signal, FramesPerSecond: s.FramesPerSecond, Retries: s.Retries, Delivery: s.Delivery,
+		})
+	}
+	return network
+}

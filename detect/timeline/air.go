@@ -9,7 +9,8 @@ type Air struct {
 type Channel struct {
 	Name string // as an incident's victim spells it, such as "channel 36"
 	MHz  uint16
-	// Condition is "clear", "idle", "congested", "weak link", "access point gone", "hopping" or "jammed".
+	// Condition is "clear", "idle", "silent", "congested", "weak link", "access point gone", "interference",
+	// "hopping" or "jammed".
 	Condition                   string
 	FramesPerSecond             float32
 	Delivery, Send              float32

@@ -63,7 +63,7 @@ type channel struct {
 
 // slot is what a channel remembers of a slot beside its tallies.
 type slot struct {
-	start         capture.Time
+	start, end    capture.Time
 	record        uint64 // the first
 	harmed, blind bool
 }
@@ -87,7 +87,7 @@ func (c *channel) resting() bool { return c.levels.empty() && len(c.activeStatio
 func (c *channel) turn(at int, start, now capture.Time) {
 	learn := c.held == 0 && !c.slots[at].blind
 	c.held = max(c.held-1, 0)
-	c.slots[at] = slot{start: start, record: c.openRecord, blind: c.since > start}
+	c.slots[at] = slot{start: start, end: now, record: c.openRecord, blind: c.since > start}
 	c.openRecord = 0
 	c.use.open[useSlots] = 1
 	c.use.turn(at, learn)

@@ -26,8 +26,8 @@ type exchange struct {
 }
 
 const (
-	// unseenBurst is the airtime, in µs, granted to an aggregate of which only the block acknowledgement was heard.
-	unseenBurst = 500
+	// The airtime, in µs, granted to a frame and to an aggregate of which only the acknowledgement was heard.
+	unseenFrame, unseenBurst = 250, 500
 	// answerWithin is generous, since hosts stamp frames in batches.
 	answerWithin = 20 * time.Millisecond
 )
@@ -122,6 +122,8 @@ func (c *channel) countReservation(f *packet.Frame, previous *exchange) {
 		c.use.open[useReserved] += int32(f.Duration)
 	case f.Kind == packet.BlockAck && !answers && previous.kind != packet.CTS:
 		c.use.open[useReserved] += unseenBurst
+	case f.Kind == packet.Ack && !answers && previous.kind != packet.CTS && previous.kind != packet.Unreadable && !f.Has(packet.WPAN):
+		c.use.open[useReserved] += unseenFrame
 	}
 }
 

@@ -15,6 +15,7 @@ const (
 
 var (
 	retryPrior    = prior{0.35, 10}
+	faintPrior    = prior{0.8, 10}
 	answeredPrior = prior{0, 5} // many sensors hear no acknowledgements
 )
 
@@ -83,6 +84,15 @@ func (t *Tracker) link(c *channel, sender *station, f *packet.Frame) *link {
 	}
 	sender.link = l
 	return l
+}
+
+// usualRetries expects little of a new link that the sensor itself hears only faintly.
+func (l *link) usualRetries() float32 {
+	const faint = -74 // dBm
+	if l.usual[linkAttempts] < 20 && (l.from.signal() < faint || l.to.signal() < faint) {
+		return l.baseline(linkRetries, linkAttempts, faintPrior)
+	}
+	return l.baseline(linkRetries, linkAttempts, retryPrior)
 }
 
 // delivered estimates how many of a link's attempts in the span got through: from the

@@ -38,7 +38,7 @@ type survey struct {
 	busyLinks, excused, dependable int
 	fades                          [2]float32 // the largest
 	gone, blocked                  makes
-	blockedFrom                    capture.Time
+	blockedFrom, blockedTo         capture.Time
 
 	// The slot just closed: failures beyond the usual, and tries.
 	linkHarm, linkTries, beaconHarm, beaconTries float32
@@ -76,7 +76,8 @@ func (c *channel) measure(row *Row, at int, now capture.Time, attended bool) {
 	c.measureUse(&s)
 	// Frames that still come show that the sensor listens, though they may be too damaged to read.
 	listened := attended || now.Sub(c.heard) < absentAfter
-	row.Silenced = s.blocked.several || listened && s.gone.several && row.GoneAPs == s.dependable
+	silence := s.gone.several && row.GoneAPs == s.dependable
+	row.Silenced, row.Hushed = s.blocked.several || silence && listened, silence && !listened
 	c.measurePersistence(&s)
 	row.Sight = c.sight(&s, listened)
 	c.row = *row
@@ -89,7 +90,7 @@ func (s *survey) addLink(l *link) {
 		return
 	}
 	s.busyLinks++
-	usual := l.baseline(linkRetries, linkAttempts, retryPrior)
+	usual := l.usualRetries()
 	rise := retries/attempts - usual
 	// Worse by a clear margin, and by two and a half standard errors.
 	worse := rise >= 0.12 && rise*rise*attempts >= 6.25*max(usual*(1-usual), 0.04)
@@ -140,7 +141,7 @@ func (s *survey) addStation(station *station) {
 		}
 		if s.now.Sub(b.blocked.to) < Span {
 			s.blocked.add(station.address)
-			s.blockedFrom = max(s.blockedFrom, b.blocked.from)
+			s.blockedFrom, s.blockedTo = max(s.blockedFrom, b.blocked.from), max(s.blockedTo, b.blocked.to)
 		}
 	}
 	if heard > 0 && fade < fadedBy {
@@ -243,7 +244,7 @@ func (c *channel) measurePersistence(s *survey) {
 	for age := range spanSlots {
 		if slot := &c.slots[(s.at+spanSlots-age)%spanSlots]; slot.harmed {
 			harmed++
-			row.Onset = slot.start
+			row.Onset, row.LastHarm = slot.start, max(row.LastHarm, slot.end)
 			if slot.record != 0 {
 				row.FirstRecord = slot.record
 			}
@@ -251,7 +252,7 @@ func (c *channel) measurePersistence(s *survey) {
 	}
 	switch {
 	case s.blocked.several:
-		harmed, row.Onset = spanSlots, s.blockedFrom
+		harmed, row.Onset, row.LastHarm = spanSlots, s.blockedFrom, s.blockedTo
 	case row.Silenced:
 		row.Onset = min(row.Onset, max(c.beaconHeard, s.now.Add(-2*Span)))
 	}
@@ -275,6 +276,8 @@ func (c *channel) sight(s *survey, listened bool) Sight {
 		return NoSignal
 	case s.dependable > 0:
 		return Full
+	case steadyFor < Span:
+		return Brief
 	case c.use.usual[useSlots] < learnedAfter && (s.due > 0 || s.busyLinks >= 3):
 		return Young
 	case s.busyLinks >= 3:

@@ -45,8 +45,9 @@ const (
 	Damaged                 // nearly every frame fails its checksum, and always has
 	NoSignal                // frames carry no signal strength
 	FewLinks                // no dependable beacons, and few busy links
-	NoBeacons               // no dependable beacons
+	Brief                   // heard for less than a span
 	Young                   // no baseline yet
+	NoBeacons               // no dependable beacons, but busy links
 	Full
 )
 
@@ -57,8 +58,8 @@ type Change struct{ Now, Usual float32 }
 type Row struct {
 	Channel packet.Channel
 	End     capture.Time
-	// Onset is when the harm that the span shows began; FirstRecord and LastRecord run from there.
-	Onset                   capture.Time
+	// Onset and LastHarm bound the harm that the span shows. The records run from Onset to End.
+	Onset, LastHarm         capture.Time
 	FirstRecord, LastRecord uint64
 	Sight                   Sight
 	Features                [featureCount]float64
@@ -76,7 +77,8 @@ type Row struct {
 
 	// The witnesses: how many links and access points are harmed with no innocent cause in sight.
 	HitLinks, LateAPs, LossyAPs, GoneAPs int
-	// Silenced says that access points of different makes fell silent together while the sensor listened.
-	Silenced    bool
-	StraySender packet.MAC
+	// Silenced says that access points of different makes fell silent together while the sensor listened,
+	// and Hushed that they did while it may not have.
+	Silenced, Hushed bool
+	StraySender      packet.MAC
 }

@@ -36,13 +36,18 @@ type Station struct {
 	Retries, Delivery       float32
 }
 
-// Snapshots describes the channels heard lately, by frequency. It changes nothing.
-func (t *Tracker) Snapshots() []Snapshot {
-	var snapshots []Snapshot
-	for _, c := range t.channels {
-		if c.row.End != 0 && (!c.resting() || t.start.Sub(c.heard) < listedFor) {
-			snapshots = append(snapshots, Snapshot{c.row, c.networks(t.start), c.probers.count()})
-		}
+// Snapshots describes the channels heard last, up to a limit, by frequency. It changes nothing.
+func (t *Tracker) Snapshots(limit int) []Snapshot {
+	channels := slices.DeleteFunc(slices.Clone(t.channels), func(c *channel) bool {
+		return c.row.End == 0 || c.resting() && t.start.Sub(c.heard) > listedFor
+	})
+	for len(channels) > limit {
+		at := slices.Index(channels, slices.MinFunc(channels, func(a, b *channel) int { return cmp.Compare(a.heard, b.heard) }))
+		channels = slices.Delete(channels, at, at+1)
+	}
+	snapshots := make([]Snapshot, len(channels))
+	for i, c := range channels {
+		snapshots[i] = Snapshot{c.row, c.networks(t.start), c.probers.count()}
 	}
 	return snapshots
 }
@@ -119,7 +124,7 @@ func (t *Tracker) Links() iter.Seq[Link] {
 				attempts := l.span[linkAttempts]
 				if attempts > 0 && !yield(Link{
 					Channel: c.id, Transmitter: l.from.address, Receiver: l.to.address, Attempts: int(attempts),
-					Retries:      Change{l.now(linkRetries, linkAttempts), l.baseline(linkRetries, linkAttempts, retryPrior)},
+					Retries:      Change{l.now(linkRetries, linkAttempts), l.usualRetries()},
 					Acknowledged: min(l.now(linkAnswered, linkAsked), 1), Delivery: l.delivered() / float32(attempts),
 					Rate: l.now(linkRateSum, linkRated), Signal: l.from.signal(), Fade: max(l.from.fade(), l.to.fade()),
 				}) {

@@ -68,7 +68,7 @@ func (t *Tracker) Observe(f *packet.Frame) int {
 		if c = t.channel(f); c == nil {
 			return -1
 		}
-		if t.left(c, f.Time) {
+		if t.left(c, f.Time) || c.heard == 0 && tuned.last != nil {
 			c.interrupt(f.Time, Hopping)
 		}
 		if tuned.last = c; f.Time.Sub(c.heard) > hopGap {
@@ -82,7 +82,7 @@ func (t *Tracker) Observe(f *packet.Frame) int {
 // not explain a silence; a channel that was taken up just as c fell silent does.
 func (t *Tracker) left(c *channel, now capture.Time) bool {
 	tuned := &t.tuned[c.input]
-	return tuned.visited != c && tuned.visit >= c.heard && now.Sub(c.heard) > hopGap && c.heard != 0
+	return c.heard != 0 && tuned.visited != c && tuned.visit >= c.heard && now.Sub(c.heard) > hopGap
 }
 
 func (t *Tracker) find(id packet.Channel) (int, bool) {
@@ -118,16 +118,16 @@ func (t *Tracker) Hold(id packet.Channel) {
 	}
 }
 
-// Advance tells the time, once a window. If that ends a slot, it reports true and returns a row for each channel in
-// use, valid until the next slot ends.
-func (t *Tracker) Advance(now capture.Time, listening Listening) ([]Row, bool) {
+// Advance tells the time, once a window. If that ends a slot, it returns a row for each channel in use,
+// valid until the next slot ends.
+func (t *Tracker) Advance(now capture.Time, listening Listening) []Row {
 	t.incomplete = t.incomplete || listening == Lossy
 	if len(t.channels) == 0 {
 		t.start, t.incomplete = now, false
-		return nil, false
+		return nil
 	}
 	if now.Sub(t.start) < Slot-Slot/10 {
-		return nil, false
+		return nil
 	}
 	// A long silence comes as one window. Its slots are all empty, so a span of them will do.
 	for range min(max(now.Sub(t.start)/Slot-1, 0), spanSlots) {
@@ -138,7 +138,7 @@ func (t *Tracker) Advance(now capture.Time, listening Listening) ([]Row, bool) {
 		t.sweep(now)
 	}
 	t.incomplete = false
-	return t.rows, true
+	return t.rows
 }
 
 func (t *Tracker) closeSlot(now capture.Time, listening Listening) {

@@ -25,10 +25,10 @@ type node struct {
 	faded   float64   // what a fading event leaves of its links, 0..1
 	down    int       // events that have it switched off
 
-	network *Network
-	ap      *node  // its own, for an access point
-	uptime  micros // an access point's TSF at the start
-	link    link   // between a station and its access point
+	network        *Network
+	ap             *node  // its own, for an access point
+	uptime         micros // an access point's TSF at the start
+	link, downlink link   // from a station to its access point, and back
 
 	queue     []frame // the first is being sent
 	sequence  uint16
@@ -62,6 +62,14 @@ func (l *link) adapt(won bool) {
 	case l.failures == 2:
 		l.rate, l.failures = max(l.rate-1, 0), 0
 	}
+}
+
+// linkFor is the link on which n sends a data frame. Each direction finds its own rate, or one collision would count twice.
+func (n *node) linkFor(f *frame) *link {
+	if f.station == n {
+		return &n.link
+	}
+	return &f.station.downlink
 }
 
 func (n *node) contending() bool { return len(n.queue) > 0 && !n.waiting && n.down == 0 }
@@ -117,7 +125,7 @@ func (w *world) access(n *node) {
 		f.duration, wait = max(f.duration, sifs+44), ackTimeout
 	}
 	if f.station != nil {
-		f.rate = f.station.link.rate
+		f.rate = n.linkFor(f).rate
 	}
 	length := airtime(f.size(), f.rate)
 	n.waiting, n.acked = true, false
@@ -130,7 +138,7 @@ func (w *world) conclude(n *node) {
 	f := &n.queue[0]
 	done := f.to == nil || n.acked
 	if f.station != nil {
-		f.station.link.adapt(n.acked)
+		n.linkFor(f).adapt(n.acked)
 	}
 	if done || f.tries == maxTries {
 		if f.station == n {

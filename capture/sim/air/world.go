@@ -126,6 +126,7 @@ func (w *world) propagate() {
 			n.link.best++
 		}
 		n.link.rate = n.link.best
+		n.downlink = n.link
 	}
 }
 

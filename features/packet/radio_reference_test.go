@@ -1,0 +1,123 @@
+package packet
+
+import (
+	"fmt"
+	"math"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/gopacket/gopacket"
+	"github.com/gopacket/gopacket/layers"
+	"pgregory.net/rapid"
+
+	"github.com/hark/hark/capture"
+	"github.com/hark/hark/capture/input"
+)
+
+func TestReadsWhatGopacketWrites(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		optional := []layers.RadioTapPresent{
+			layers.RadioTapPresentTSFT, layers.RadioTapPresentRate, layers.RadioTapPresentFHSS, layers.RadioTapPresentDBMAntennaNoise,
+			layers.RadioTapPresentLockQuality, layers.RadioTapPresentDBMTxPower, layers.RadioTapPresentAntenna, layers.RadioTapPresentRxFlags,
+		}
+		present := layers.RadioTapPresentChannel | layers.RadioTapPresentDBMAntennaSignal | layers.RadioTapPresentMCS
+		for _, field := range rapid.SliceOf(rapid.SampledFrom(optional)).Draw(t, "fields") {
+			present |= field
+		}
+		values := layers.RadioTapNamespace{
+			ChannelFrequency: layers.RadioTapChannelFrequency(rapid.Uint16().Draw(t, "MHz")),
+			DBMAntennaSignal: rapid.Int8Range(-100, -1).Draw(t, "signal"), MCS: layers.RadioTapMCS{Known: 7, MCS: 7},
+		}
+		address := func(name string) net.HardwareAddr { return rapid.SliceOfN(rapid.Byte(), 6, 6).Draw(t, name) }
+		header := layers.Dot11{
+			Type:  rapid.SampledFrom([]layers.Dot11Type{layers.Dot11TypeData, layers.Dot11TypeMgmtDeauthentication}).Draw(t, "type"),
+			Flags: layers.Dot11Flags(rapid.SampledFrom([]int{0, 1, 2, 8, 9, 0x4a}).Draw(t, "flags")), DurationID: rapid.Uint16Max(32767).Draw(t, "NAV"),
+			Address1: address("to"), Address2: address("from"), Address3: address("third"), SequenceNumber: rapid.Uint16Max(4095).Draw(t, "number"),
+		}
+		buffer := gopacket.NewSerializeBuffer()
+		tap := layers.RadioTap{Present: []layers.RadioTapPresent{present}, RadioTapValues: []layers.RadioTapNamespace{values}}
+		if err := gopacket.SerializeLayers(buffer, gopacket.SerializeOptions{FixLengths: true}, &tap, &header); err != nil {
+			t.Fatal(err)
+		}
+		var rows Rows
+		new(Decoder).Decode(&rows, &capture.Record{Data: buffer.Bytes(), Link: capture.LinkRadiotap}, 1)
+		f := rows.Frames[0]
+		if f.MHz != uint16(values.ChannelFrequency) || f.Signal != values.DBMAntennaSignal || f.Rate != 65 ||
+			f.Receiver != mac48(header.Address1) || f.Transmitter != mac48(header.Address2) || f.Sequence != header.SequenceNumber ||
+			f.Duration != header.DurationID || f.Has(Retry) != header.Flags.Retry() || f.Has(Protected) != header.Flags.WEP() {
+			t.Fatalf("%+v", f)
+		}
+	})
+}
+
+// One capture of each kind of header, since tshark is slow to start.
+func TestAgreesWithTshark(t *testing.T) {
+	data := os.Getenv("HARK_DATA")
+	if _, err := exec.LookPath("tshark"); err != nil || data == "" {
+		t.Skip("needs tshark and HARK_DATA")
+	}
+	for _, pattern := range []string{"wifi/*/*60_80*", "wifi/*/*80211-icmp*", "wifi/*/*exthdr*", "wifi/*/*per_packet*", "wifi/*/*-wpa.cap", "wifi/*/*wds*", "wpan/marte77*"} {
+		paths, _ := filepath.Glob(filepath.Join(data, pattern))
+		if len(paths) == 0 {
+			continue
+		}
+		args := []string{"-r", paths[0], "-n", "-T", "fields", "-E", "occurrence=f"}
+		for _, field := range strings.Fields("wlan.ra wpan.dst16 wlan.ta wpan.src16 wlan.seq wpan.seq_no radiotap.dbm_antsignal radiotap.channel.freq wlan_radio.data_rate") {
+			args = append(args, "-e", field)
+		}
+		out, _ := exec.Command("tshark", args...).Output() // it fails on a cut-off last record, after printing the rest
+		lines := strings.Split(strings.TrimSuffix(string(out), "\n"), "\n")
+		frames := framesOf(t, paths[0])
+		if len(frames) != len(lines) {
+			t.Fatalf("%s: %d frames, tshark has %d", paths[0], len(frames), len(lines))
+		}
+		for i, line := range lines {
+			if fault := compareWithTshark(&frames[i], strings.Split(line, "\t")); fault != "" {
+				t.Fatalf("%s, record %d: %s", paths[0], i+1, fault)
+			}
+		}
+	}
+}
+
+func framesOf(t *testing.T, path string) []Frame {
+	source, err := input.Open([]string{path}, input.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer source.Close()
+	records, err := capture.Collect(source)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var decoder Decoder
+	var rows Rows
+	for i := range records {
+		decoder.Decode(&rows, &records[i], uint64(i+1))
+	}
+	return rows.Frames
+}
+
+func compareWithTshark(f *Frame, fields []string) string {
+	if f.Kind == Unreadable {
+		return ""
+	}
+	receiver, transmitter := f.Receiver.String(), f.Transmitter.String()
+	if f.Has(WPAN) && f.Receiver == Broadcast {
+		receiver = "0xffff"
+	}
+	number := func(n int) string { return strconv.Itoa(n) }
+	for i, ours := range []string{receiver, receiver, transmitter, transmitter, number(int(f.Sequence)), number(int(f.Sequence)), number(int(f.Signal)), number(int(f.MHz))} {
+		if fields[i] != "" && fields[i] != ours {
+			return fmt.Sprintf("field %d is %s, tshark has %s", i, ours, fields[i])
+		}
+	}
+	if rate, err := strconv.ParseFloat(fields[8], 64); err == nil && math.Abs(float64(f.Rate)-rate) > 0.02*rate {
+		return fmt.Sprintf("the rate is %g, tshark has %g", f.Rate, rate)
+	}
+	return ""
+}
