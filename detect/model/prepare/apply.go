@@ -12,8 +12,8 @@ import (
 // farthest bounds a standardised value, so that one wild cell cannot overflow a learner.
 const farthest = 1000
 
-// indicator is the value of an indicator that is set.
-var indicator = float32(envf("IND", 2))
+// indicator is the value of an indicator that is set. A standardised column of two equally common values has this gap.
+const indicator = 2
 
 // Number writes the Width numbers that stand for a value of a numeric column; NaN is a missing value.
 func (in *Input) Number(dst []float32, value float64) {

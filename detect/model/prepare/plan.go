@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"os"
 	"slices"
-	"strconv"
 )
 
 // Plan says what becomes of each column.
@@ -39,13 +37,6 @@ const (
 	rarestCategory = 1000
 	rarestMissing  = 100
 )
-
-func envf(name string, d float64) float64 {
-	if v, err := strconv.ParseFloat(os.Getenv(name), 64); err == nil {
-		return v
-	}
-	return d
-}
 
 // NewPlan decides how to prepare columns from what training saw of them. Unless linear, it compresses skewed ones.
 func NewPlan(stats []Stats, linear bool) Plan {
@@ -86,29 +77,29 @@ func planNumbers(s Stats, linear bool) Input {
 		return in
 	}
 	bins := slices.Sorted(maps.Keys(s.Bins))
-	knee := kneeOf(bins, s.Bins)
+	// The knee lies below nearly all values, so that compression does not depend on the column's unit.
+	knee := sizeAt(0.001, bins, s.Bins)
 	raw, compressed := shapeOf(bins, s.Bins, 0), shapeOf(bins, s.Bins, knee)
-	// Bins are a tenth of their value wide, so they say nothing of a column that spans less than that.
-	if math.Abs(raw.skew) > envf("SKEW", 1) && math.Abs(compressed.skew) < math.Abs(raw.skew) && raw.deviation > 0.5*math.Abs(raw.mean) {
+	// Bins are a tenth of their value wide, so they cannot show the skew of a narrow column.
+	skewed := math.Abs(raw.skew) > max(1, math.Abs(compressed.skew)) && raw.deviation > 0.5*math.Abs(raw.mean)
+	wide := s.Min >= 0 && sizeAt(0.9, bins, s.Bins) > 1000*sizeAt(0.1, bins, s.Bins)
+	if skewed || wide {
 		in.Knee, in.Mean, in.Deviation = knee, compressed.mean, compressed.deviation
 	}
 	return in
 }
 
-// kneeOf returns a size that nearly all values other than 0 exceed, so that compression does not depend on the unit.
-func kneeOf(bins []uint16, counts map[uint16]int) float64 {
-	if envf("KNEE", 0) > 0 {
-		return 1
-	}
+// sizeAt returns a quantile of the magnitudes other than 0.
+func sizeAt(quantile float64, bins []uint16, counts map[uint16]int) float64 {
 	sizes := slices.DeleteFunc(slices.Clone(bins), func(bin uint16) bool { return binMiddle(bin) == 0 })
-	slices.SortStableFunc(sizes, func(a, b uint16) int { return cmp.Compare(a<<5, b<<5) })
+	slices.SortStableFunc(sizes, func(a, b uint16) int { return cmp.Compare(a&^binSign, b&^binSign) })
 	rows := 0
 	for _, bin := range sizes {
 		rows += counts[bin]
 	}
 	below := 0
 	for _, bin := range sizes {
-		if below += counts[bin]; float64(below) >= envf("Q", 0.05)*float64(rows) {
+		if below += counts[bin]; float64(below) >= quantile*float64(rows) {
 			return math.Abs(binMiddle(bin))
 		}
 	}

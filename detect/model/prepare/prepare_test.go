@@ -49,7 +49,7 @@ func TestOddValues(t *testing.T) {
 		data.Append([]float64{value}, []string{"tcp", "UDP", "TCP", "udp", "tcp", "tcp", "tcp", "gre"}[i])
 	}
 	plan, x := prepared(data)
-	on := indicator
+	const on = indicator
 	for row, want := range map[int][]float32{0: {-1, 0, on, 0}, 1: {1, 0, 0, on}, 4: {0, on, on, 0}, 6: {1, 0, on, 0}, 7: {-1, 0, 0, 0}} {
 		if !slices.Equal(x.Row(row), want) {
 			t.Errorf("row %d: got %v, want %v", row, x.Row(row), want)

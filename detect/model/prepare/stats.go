@@ -33,13 +33,17 @@ type Stats struct {
 // largest bounds numbers, so that their squares stay finite.
 const largest = 1e38
 
-const binShift = 32 - 1 - 8 - 3
+// A bin is the top of a 32-bit number: its sign, its exponent and three more bits.
+const (
+	binShift = 32 - 1 - 8 - 3
+	binSign  = 1 << (31 - binShift)
+)
 
 func binOf(value float64) uint32 { return math.Float32bits(float32(value)) >> binShift }
 
 // binMiddle is the value that stands for a bin's members.
 func binMiddle(bin uint16) float64 {
-	if bin<<5 == 0 {
+	if bin&^binSign == 0 {
 		return 0
 	}
 	return float64(math.Float32frombits(uint32(bin)<<binShift | 1<<(binShift-1)))
