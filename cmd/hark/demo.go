@@ -22,8 +22,8 @@ func newDemoCommand() *cobra.Command {
 		Args:      cobra.MaximumNArgs(1),
 		ValidArgs: sim.Names(),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return flags.run(cmd, func(*engine.Config) (showing, error) {
-				return openDemo(append(args, sim.Default)[0], seed)
+			return flags.run(cmd, func(config *engine.Config) (showing, error) {
+				return openDemo(append(args, sim.Default)[0], seed, config)
 			})
 		},
 	}
@@ -32,11 +32,12 @@ func newDemoCommand() *cobra.Command {
 	return cmd
 }
 
-func openDemo(name string, seed uint64) (showing, error) {
+func openDemo(name string, seed uint64, config *engine.Config) (showing, error) {
 	scenario, err := loadScenario(name)
 	if err != nil {
 		return showing{}, err
 	}
+	applyScenario(config, scenario)
 	about := timeline.About{Name: scenario.Name + " (simulated)"}
 	for _, caption := range scenario.Captions {
 		about.Captions = append(about.Captions, timeline.Caption{At: time.Duration(caption.At * float64(time.Second)), Text: caption.Text})

@@ -29,7 +29,8 @@ func (m *meter) classify(b *Burst, shape outline) {
 	}
 	b.CarrierHz, b.CarrierErrorHz = shape.centreHz, 0.03*b.BandwidthHz
 	switch {
-	case m.keyed(b):
+	// Two samples a symbol of BPSK can look keyed too, but they fill the channel.
+	case shape.flatHz < m.rateHz/5 && m.keyed(b):
 		return
 	case shape.share > 0.6:
 		found(Other, shape.line.hz, 1, 0)
