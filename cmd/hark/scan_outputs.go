@@ -2,14 +2,22 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"io"
+	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hark/hark/capture"
+	"github.com/hark/hark/capture/atomicfile"
+	"github.com/hark/hark/capture/unpack"
 	"github.com/hark/hark/cmd/internal/disguise"
 	"github.com/hark/hark/cmd/internal/eve"
+	"github.com/hark/hark/cmd/internal/report"
 	"github.com/hark/hark/detect/engine"
+	"github.com/hark/hark/detect/timeline"
 )
 
 // caseOutputs are scan's outputs for other tools and for case files.
@@ -17,13 +25,16 @@ type caseOutputs struct {
 	eve      bool
 	disguise disguise.Method
 	data     dataFlag
+	report   string
+	command  *cobra.Command
 }
 
 func (o *caseOutputs) register(cmd *cobra.Command) {
-	o.disguise = disguise.None
+	o.command, o.disguise = cmd, disguise.None
 	cmd.Flags().BoolVar(&o.eve, "eve", false, "print Suricata's EVE alert and flow records")
 	cmd.Flags().Var(&o.disguise, "disguise", "for addresses in --eve flows that are no attack: cryptopan, under the key in --data; tcslr; or none")
 	o.data.register(cmd)
+	cmd.Flags().StringVar(&o.report, "report", "", "also write one self-contained page, with the timeline and charts, to `FILE.html`")
 	cmd.MarkFlagsMutuallyExclusive("eve", "json")
 }
 
@@ -32,11 +43,41 @@ func (o *caseOutputs) takesStdout() bool { return o.eve }
 
 // attach hooks the outputs into config, keeping the callbacks already there. stamp is Engine.Stamp.
 // The function that it returns is called when the scan has ended.
-func (o *caseOutputs) attach(config *engine.Config, out io.Writer, _ []string, stamp func(capture.Time) capture.Time) (finish func(engine.Summary) error, _ error) {
+func (o *caseOutputs) attach(config *engine.Config, out io.Writer, paths []string, stamp func(capture.Time) capture.Time) (finish func(engine.Summary) error, _ error) {
 	if err := o.attachEVE(config, out, stamp); err != nil {
 		return nil, err
 	}
-	return func(engine.Summary) error { return nil }, nil
+	if o.report == "" {
+		return func(engine.Summary) error { return nil }, nil
+	}
+	// A forgotten name would otherwise make the first recording the report.
+	if extension := strings.ToLower(filepath.Ext(o.report)); extension != ".html" && extension != ".htm" {
+		if info, err := os.Stat(o.report); err == nil && info.Size() > 0 {
+			return nil, usageError{fmt.Errorf("--report %s: it exists and is not named .html, so hark leaves it alone", o.report)}
+		}
+	}
+	if _, err := os.Stat(filepath.Dir(o.report)); err != nil {
+		return nil, fmt.Errorf("--report: %w", err)
+	}
+	config.Timeline = timeline.New(timeline.About{})
+	return func(summary engine.Summary) error {
+		defer config.Timeline.Close()
+		return o.writeReport(report.Case{Title: inputName(paths), Version: o.command.Root().Version, Summary: summary, Timeline: config.Timeline}, paths)
+	}, nil
+}
+
+func (o *caseOutputs) writeReport(scan report.Case, paths []string) error {
+	for _, path := range paths {
+		input := report.Input{Name: unpack.Name(path)}
+		if rereadable([]string{path}) {
+			var err error
+			if input, err = report.Identify(path); err != nil {
+				return err
+			}
+		}
+		scan.Inputs = append(scan.Inputs, input)
+	}
+	return atomicfile.Write(o.report, 0o600, scan.Write)
 }
 
 func (o *caseOutputs) attachEVE(config *engine.Config, out io.Writer, stamp func(capture.Time) capture.Time) (err error) {

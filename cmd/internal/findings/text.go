@@ -40,7 +40,7 @@ func (p *textPrinter) Incident(incident detect.Incident) {
 }
 
 func (p *textPrinter) Summary(s engine.Summary, err error) {
-	fmt.Fprintf(p.out, "%s: %s records over %s from %s", inert.Text(p.name), humanize.Comma(int64(s.Records)), span(s.Start, s.End), date(s.Start))
+	fmt.Fprintf(p.out, "%s: %s records over %s from %s", inert.Text(p.name), humanize.Comma(int64(s.Records)), Span(s.Start, s.End), Date(s.Start))
 	if s.Malformed > 0 {
 		fmt.Fprintf(p.out, ", %s malformed", humanize.Comma(int64(s.Malformed)))
 	}
@@ -78,7 +78,7 @@ func Describe(out io.Writer, incident detect.Incident) {
 		wrapped := ansi.Wrap(inert.Text(text), textWidth-12, "")
 		fmt.Fprintf(out, "  %-9s %s\n", name, strings.ReplaceAll(wrapped, "\n", "\n"+strings.Repeat(" ", 12)))
 	}
-	field("when", fmt.Sprintf("%s for %s, detected after %s", date(incident.Start), span(incident.Start, incident.End), span(incident.Start, incident.Detected)))
+	field("when", fmt.Sprintf("%s for %s, detected after %s", Date(incident.Start), Span(incident.Start, incident.End), Span(incident.Start, incident.Detected)))
 	field("why", incident.Reason)
 	if incident.Spoofed > 0 {
 		field("sources", "spoofed: about "+humanize.Comma(int64(incident.Spoofed)))
@@ -87,9 +87,9 @@ func Describe(out io.Writer, incident detect.Incident) {
 	}
 	name := "evidence"
 	for _, evidence := range incident.Evidence {
-		text := evidence.Feature + ": " + quantity(evidence.Value, evidence.Unit)
+		text := evidence.Feature + ": " + Quantity(evidence.Value, evidence.Unit)
 		if evidence.HasBaseline {
-			text += ", usually " + quantity(evidence.Baseline, evidence.Unit)
+			text += ", usually " + Quantity(evidence.Baseline, evidence.Unit)
 		}
 		field(name, text)
 		name = ""
@@ -100,9 +100,11 @@ func Describe(out io.Writer, incident detect.Incident) {
 	}
 }
 
-func date(t capture.Time) string { return t.UTC().Format("2006-01-02 15:04:05.000 UTC") }
+// Date spells a time to the millisecond.
+func Date(t capture.Time) string { return t.UTC().Format("2006-01-02 15:04:05.000 UTC") }
 
-func span(from, to capture.Time) string {
+// Span spells the time between two.
+func Span(from, to capture.Time) string {
 	length := max(to.Sub(from), 0)
 	if length < time.Minute {
 		return humanize.FtoaWithDigits(length.Round(time.Millisecond).Seconds(), 3) + " s"
@@ -110,8 +112,8 @@ func span(from, to capture.Time) string {
 	return length.Round(time.Second).String()
 }
 
-// quantity keeps three significant digits, and all of a whole part.
-func quantity(value float64, unit string) string {
+// Quantity spells a value with its unit. It keeps three significant digits, and all of a whole part.
+func Quantity(value float64, unit string) string {
 	text := fmt.Sprintf("%.3g", value)
 	if math.Abs(value) >= 100 {
 		text = humanize.Commaf(math.Round(value))

@@ -1,0 +1,112 @@
+// Package report writes a scan as one HTML page that needs no script, font or network.
+package report
+
+import (
+	"crypto/sha256"
+	_ "embed"
+	"fmt"
+	"html/template"
+	"io"
+	"os"
+	"time"
+
+	"github.com/hark/hark/cmd/internal/findings"
+	"github.com/hark/hark/detect"
+	"github.com/hark/hark/detect/engine"
+	"github.com/hark/hark/detect/timeline"
+	"github.com/hark/hark/tui/chart"
+	"github.com/hark/hark/tui/inert"
+)
+
+//go:embed page.html
+var pageTemplate string
+
+const (
+	maxListed  = 500 // incidents
+	maxCharted = 40
+)
+
+// Case is a finished scan.
+type Case struct {
+	Title, Version string
+	Inputs         []Input
+	Summary        engine.Summary
+	Timeline       *timeline.Timeline
+}
+
+// Input identifies a recording. A pipe has no digest.
+type Input struct {
+	Name, SHA256 string
+	Bytes        int64
+}
+
+// Identify reads a file for its digest.
+func Identify(path string) (Input, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return Input{}, err
+	}
+	defer file.Close()
+	digest := sha256.New()
+	size, err := io.Copy(digest, file)
+	return Input{path, fmt.Sprintf("%x", digest.Sum(nil)), size}, err
+}
+
+type page struct {
+	Case
+	Stopped   error
+	Lanes     []lane
+	Time      []mark
+	Figures   []figure
+	Incidents []section
+	Unlisted  int
+}
+
+// lane is one detector's row of the timeline.
+type lane struct {
+	detect.Status
+	Y     int
+	Boxes []box
+}
+
+type section struct {
+	*detect.Incident
+	Figures []figure
+}
+
+// Write renders the page. The same scan gives the same bytes.
+func (c Case) Write(out io.Writer) error {
+	extent, incidents := c.Timeline.Extent(), c.Timeline.Incidents()
+	incidents = incidents[:min(len(incidents), maxListed)]
+	whole := stretch{c.Timeline, 0, max(extent.End, detect.Step)}
+	p := page{
+		Case: c, Stopped: extent.Err, Time: whole.clock(), Unlisted: c.Summary.Incidents - len(incidents),
+		Figures: whole.draw(whole.overview(incidents), incidents),
+	}
+	for row, status := range c.Summary.Statuses {
+		l := lane{Status: status, Y: row * plotHeight / len(detect.Names)}
+		for i := range incidents {
+			if incidents[i].Detector == status.Detector {
+				l.Boxes = append(l.Boxes, whole.box(&incidents[i]))
+			}
+		}
+		p.Lanes = append(p.Lanes, l)
+	}
+	for i := range incidents {
+		s := section{Incident: &incidents[i]}
+		if at := s.Position; i < maxCharted {
+			margin := max((at.End-at.Start)/2, 10*time.Second)
+			near := stretch{c.Timeline, max(at.Start-margin, 0), min(at.End+margin, whole.to)}
+			s.Figures = near.draw(closeUp(s.Incident), incidents[i:i+1])
+		}
+		p.Incidents = append(p.Incidents, s)
+	}
+	// The template escapes markup; text makes control and direction characters visible.
+	html, err := template.New("").Funcs(template.FuncMap{
+		"text": inert.Text, "date": findings.Date, "span": findings.Span, "quantity": findings.Quantity, "count": chart.Count[uint64],
+	}).Parse(pageTemplate)
+	if err != nil {
+		return err
+	}
+	return html.Execute(out, p)
+}
