@@ -59,6 +59,20 @@ func TestMeasuredInterferenceRaisesNothingAtAnyRate(t *testing.T) {
 	}
 }
 
+func TestMeasuredInterferenceRaisesNothingWhenLouder(t *testing.T) {
+	const floor = -98
+	values := measured(t, "tinyos-meyer-heavy")
+	for _, gain := range []float64{1.5, 2} {
+		louder := make([]float64, len(values))
+		for i, level := range values {
+			louder[i] = floor + gain*(level-floor)
+		}
+		if found := replay(louder, 1000, 1); len(found) > 0 {
+			t.Errorf("%g times as far above the floor: %d incidents", gain, len(found))
+		}
+	}
+}
+
 // The log is the table of sensitivity in docs/clustering.md.
 func TestMeasuredJammersAreFoundWhenWeakened(t *testing.T) {
 	for _, ambient := range []string{"hussain-normal_channel", "tinyos-meyer-heavy"} {

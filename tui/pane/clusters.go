@@ -3,7 +3,6 @@ package pane
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"charm.land/bubbles/v2/key"
@@ -95,6 +94,9 @@ func (p *Clusters) fit(scatter *timeline.Scatter) *fitted {
 	return &p.fitted
 }
 
+// footerHoldsKeys is the width from which the footer has room for the pane's own keys.
+const footerHoldsKeys = 150
+
 // Draw implements Pane.
 func (p *Clusters) Draw(c chart.Canvas, v *View) {
 	all := v.Frame.Clusters
@@ -116,7 +118,15 @@ func (p *Clusters) Draw(c chart.Canvas, v *View) {
 	}
 	x, y := p.axes(fit)
 	title := fmt.Sprintf("%s: %s against %s, %s", scatter.Channel, y.name, x.name, reduction(scatter, fit))
-	drawScatter(c.Box(title, chart.S(theme.Accent, "+"), muted(" newest")), v, scatter, fit, x, y)
+	inside := c.Box(title, chart.S(theme.Accent, "+"), muted(" newest"))
+	drawScatter(inside, v, scatter, fit, x, y)
+	if c.W < footerHoldsKeys && c.W >= 60 {
+		var hints []chart.Span
+		for _, binding := range p.Keys() {
+			hints = append(hints, chart.S(theme.Accent, " "+binding.Help().Key), muted(" "+binding.Help().Desc+" "))
+		}
+		c.Sub(0, 0, c.W-2, c.H).Right(c.H-1, hints...)
+	}
 }
 
 // DrawTile implements Tile.
@@ -141,141 +151,16 @@ func reduction(scatter *timeline.Scatter, fit *fitted) string {
 	return fmt.Sprintf("%s → %d", chart.Plural(scatter.Heard, what), len(scatter.Coreset))
 }
 
-// signalAxis is a quantity that the scatter can be drawn along.
-type signalAxis struct {
-	name  string
-	value func(cluster.Profile) float32
-	label func(float64) string
-	// step rounds the ends of the axis, so that they seldom move.
-	step float64
-}
-
-func wholeIn(unit string) func(float64) string {
-	return func(value float64) string { return chart.Whole(value, unit) }
-}
-
-var signalAxes = []signalAxis{
-	{"RSSI", func(p cluster.Profile) float32 { return p.RSSI }, chart.DBm[float64], 20},
-	{"SNIR", func(p cluster.Profile) float32 { return p.SNIR }, wholeIn(" dB"), 20},
-	{"delivery", func(p cluster.Profile) float32 { return p.Delivery }, chart.Percent[float64], 1},
-	{"hold", func(p cluster.Profile) float32 { return p.Hold }, chart.Percent[float64], 1},
-	{"lift", func(p cluster.Profile) float32 { return p.Lift }, wholeIn(" dB"), 20},
-	{"speed", func(p cluster.Profile) float32 { return p.Speed }, wholeIn(" m/s"), 20},
-}
-
-// axes steps through the quantities that the input has, starting from the first two.
-func (p *Clusters) axes(fit *fitted) (x, y signalAxis) {
-	offered := slices.DeleteFunc(slices.Clone(signalAxes), func(axis signalAxis) bool {
-		return !slices.ContainsFunc(fit.Clusters, func(c cluster.Cluster) bool { return !math.IsNaN(float64(axis.value(c.Mean))) })
-	})
-	at := p.x % len(offered)
-	x, offered = offered[at], slices.Delete(offered, at, at+1)
-	return x, offered[p.y%len(offered)]
-}
-
-// span returns an axis that holds the channel's coresets now and in the frames just before.
-func (a signalAxis) span(v *View, channel string) chart.Axis {
-	axis := chart.Axis{Min: math.Inf(1), Max: math.Inf(-1), Label: a.label}
-	for _, frame := range v.Recent[max(len(v.Recent)-10, 0):] {
-		if frame.Clusters == nil {
-			continue
-		}
-		for _, scatter := range frame.Clusters.Channels {
-			for i := 0; i < len(scatter.Coreset) && scatter.Channel == channel; i++ {
-				if value := float64(a.value(cluster.ProfileOf(scatter.Coreset[i].Signal))); !math.IsNaN(value) {
-					axis.Min, axis.Max = min(axis.Min, value), max(axis.Max, value)
-				}
-			}
-		}
-	}
-	axis.Min = a.step * math.Floor(axis.Min/a.step)
-	if a.step == 1 {
-		axis.Min = 0
-	}
-	axis.Max = max(a.step*math.Ceil(axis.Max/a.step), axis.Min+a.step)
-	return axis
-}
-
-// clusterLooks go by name, so a cluster keeps its colour and glyphs whatever the method makes of the next frame.
-// The glyphs are for a light point and a heavy one.
-var clusterLooks = [...]struct {
-	style  theme.Style
-	glyphs [2]string
-}{
-	cluster.Clear:        {theme.Good, [2]string{"·", "●"}},
-	cluster.Interference: {theme.Warn, [2]string{"◇", "◆"}},
-	cluster.Jammed:       {theme.Bad, [2]string{"△", "▲"}},
-}
-
-func drawScatter(c chart.Canvas, v *View, scatter *timeline.Scatter, fit *fitted, x, y signalAxis) {
-	plot := c.Plot(x.span(v, scatter.Channel), y.span(v, scatter.Channel))
-	mark := func(style theme.Style, p cluster.Profile, glyph string) {
-		plot.Mark(style, float64(x.value(p)), float64(y.value(p)), glyph)
-	}
-	// Heavy points and worse clusters are drawn last, and so stay in sight where points share a cell.
-	rank := func(i int) int {
-		return 2*int(fit.Clusters[fit.Labels[i]].Name) + min(int(scatter.Coreset[i].Weight)*len(scatter.Coreset)/scatter.Heard, 1)
-	}
-	for layer := range 2 * len(clusterLooks) {
-		for i, point := range scatter.Coreset {
-			if look := clusterLooks[layer/2]; rank(i) == layer {
-				mark(look.style, cluster.ProfileOf(point.Signal), look.glyphs[layer%2])
-			}
-		}
-	}
-	for _, signal := range scatter.Newest {
-		mark(theme.Accent|theme.Bold, cluster.ProfileOf(signal), "+")
-	}
-	var captions []caption
-	for n, found := range fit.Clusters {
-		if cx, cy := float64(x.value(found.Mean)), float64(y.value(found.Mean)); !math.IsNaN(cx + cy) {
-			column, row := plot.Cell(cx, cy)
-			captions = append(captions, caption{column, row, clusterLooks[found.Name].style, fmt.Sprint(n + 1), found.Name.String()})
-		}
-	}
-	slices.Reverse(captions)
-	drawCaptions(plot.Canvas, captions)
-}
-
-// caption is a badge on a centre, and a name for it.
-type caption struct {
-	column, row int
-	style       theme.Style
-	badge, name string
-}
-
-// drawCaptions writes each name beside its badge, or above or below it, where it covers no other. The first have priority.
-func drawCaptions(c chart.Canvas, captions []caption) {
-	type stretch struct{ row, from, to int }
-	var taken []stretch
-	for _, one := range slices.Backward(captions) {
-		c.Text(one.column, one.row, one.style|theme.Bold|theme.Reverse, one.badge)
-		taken = append(taken, stretch{one.row, one.column, one.column + 1})
-	}
-	for _, one := range captions {
-		name := " " + one.name + " "
-		width := c.Measure(plain(name))
-		for _, offset := range [...][2]int{{1, 0}, {-width, 0}, {-width / 2, -1}, {-width / 2, 1}} {
-			want := stretch{one.row + offset[1], one.column + offset[0], one.column + offset[0] + width}
-			overlaps := func(s stretch) bool { return s.row == want.row && s.from < want.to && want.from < s.to }
-			if want.from >= 0 && want.to <= c.W && want.row >= 0 && want.row < c.H && !slices.ContainsFunc(taken, overlaps) {
-				c.Text(want.from, want.row, one.style|theme.Bold, name)
-				taken = append(taken, want)
-				break
-			}
-		}
-	}
-}
-
 func drawClusterTable(c chart.Canvas, fit *fitted) {
 	table := chart.Table{Columns: []chart.Column{{Title: "cluster"}, {Title: "share", Right: true}}}
-	for i, axis := range signalAxes {
+	offered := fit.offered()
+	for i, axis := range offered {
 		table.Columns = append(table.Columns, chart.Column{Title: axis.name, Right: true, Drop: i})
 	}
 	for n, found := range slices.Backward(fit.Clusters) {
 		look := clusterLooks[found.Name]
 		row := []chart.Span{chart.S(look.style, fmt.Sprintf("%d %s %s", n+1, look.glyphs[1], found.Name)), plain(fmt.Sprintf("%.1f%%", 100*found.Share))}
-		for _, axis := range signalAxes {
+		for _, axis := range offered {
 			row = append(row, plain(axis.label(float64(axis.value(found.Mean)))))
 		}
 		table.Add(row...)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/hark/hark/detect/cluster"
 	"github.com/hark/hark/detect/timeline"
@@ -35,10 +36,12 @@ func (p *Clusters) Pointed(v *View) string {
 	return ""
 }
 
-// listedNodes returns the nodes that pass the filter, by group.
+// listedNodes returns the nodes that pass the filter: those that an attack concerns, then the others, by group.
 func listedNodes(family *timeline.Family, v *View) []timeline.Node {
 	nodes := slices.DeleteFunc(slices.Clone(family.Nodes), func(node timeline.Node) bool { return !v.Matches(node.Name, node.Attack) })
-	slices.SortStableFunc(nodes, func(a, b timeline.Node) int { return cmp.Compare(a.Group, b.Group) })
+	slices.SortStableFunc(nodes, func(a, b timeline.Node) int {
+		return cmp.Or(min(len(b.Attack), 1)-min(len(a.Attack), 1), cmp.Compare(a.Group, b.Group))
+	})
 	return nodes
 }
 
@@ -159,7 +162,7 @@ func drawFamily(c chart.Canvas, family *timeline.Family, picked string) {
 	for _, g := range groupsOf(family) {
 		column, row := plot.Cell(g.x, g.y)
 		// A tight group lies under its own centre, so the badge goes a row nearer to the middle.
-		one := caption{column, row + cmp.Compare(plot.H-1, 2*row), theme.Series(g.number), groupLetter(g.number), chart.Count(g.nodes)}
+		one := caption{column, row + cmp.Compare(plot.H-1, 2*row), theme.Series(g.number), groupLetter(g.number), chart.Plural(g.nodes, strings.TrimSuffix(family.Name, "s"))}
 		if g.victims > 0 {
 			one.style, one.name = theme.Bad, "under attack"
 		}
