@@ -32,6 +32,9 @@ func axpyAVX2(dst []float32, x []float32, alpha float32)
 func expAVX2(dst []float32, x []float32, alpha float32)
 
 //go:noescape
+func fillAVX2(dst []float32, v float32)
+
+//go:noescape
 func gateAVX2(dst []float32, x []float32, a []float32, b []float32)
 
 //go:noescape

@@ -534,8 +534,56 @@ TEXT ·expAVX2(SB), NOSPLIT, $0-52
 	MOVQ         x_base+24(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	XORQ         AX, AX
-	CMPQ         BX, $0x08
-	JL           single_end
+	CMPQ         BX, $0x10
+	JL           unrolled_end
+
+unrolled:
+	VMOVUPS      (DX)(AX*4), Y1
+	VMULPS       Y0, Y1, Y1
+	VMAXPS       allc2700000<>+0(SB), Y1, Y1
+	VMINPS       all42700000<>+0(SB), Y1, Y1
+	VMOVUPS      all4b400000<>+0(SB), Y2
+	VFMADD231PS  all3fb8aa3b<>+0(SB), Y1, Y2
+	VSUBPS       all4b400000<>+0(SB), Y2, Y3
+	VFNMADD231PS all3f318000<>+0(SB), Y3, Y1
+	VFNMADD231PS allb95e8083<>+0(SB), Y3, Y1
+	VPSLLD       $0x17, Y2, Y2
+	VMOVUPS      all3ab60b61<>+0(SB), Y3
+	VFMADD213PS  all3c088889<>+0(SB), Y1, Y3
+	VFMADD213PS  all3d2aaaab<>+0(SB), Y1, Y3
+	VFMADD213PS  all3e2aaaab<>+0(SB), Y1, Y3
+	VFMADD213PS  all3f000000<>+0(SB), Y1, Y3
+	VFMADD213PS  all3f800000<>+0(SB), Y1, Y3
+	VFMADD213PS  all3f800000<>+0(SB), Y1, Y3
+	VPADDD       Y2, Y3, Y1
+	VMOVUPS      Y1, (CX)(AX*4)
+	VMOVUPS      32(DX)(AX*4), Y1
+	VMULPS       Y0, Y1, Y1
+	VMAXPS       allc2700000<>+0(SB), Y1, Y1
+	VMINPS       all42700000<>+0(SB), Y1, Y1
+	VMOVUPS      all4b400000<>+0(SB), Y2
+	VFMADD231PS  all3fb8aa3b<>+0(SB), Y1, Y2
+	VSUBPS       all4b400000<>+0(SB), Y2, Y3
+	VFNMADD231PS all3f318000<>+0(SB), Y3, Y1
+	VFNMADD231PS allb95e8083<>+0(SB), Y3, Y1
+	VPSLLD       $0x17, Y2, Y2
+	VMOVUPS      all3ab60b61<>+0(SB), Y3
+	VFMADD213PS  all3c088889<>+0(SB), Y1, Y3
+	VFMADD213PS  all3d2aaaab<>+0(SB), Y1, Y3
+	VFMADD213PS  all3e2aaaab<>+0(SB), Y1, Y3
+	VFMADD213PS  all3f000000<>+0(SB), Y1, Y3
+	VFMADD213PS  all3f800000<>+0(SB), Y1, Y3
+	VFMADD213PS  all3f800000<>+0(SB), Y1, Y3
+	VPADDD       Y2, Y3, Y1
+	VMOVUPS      Y1, 32(CX)(AX*4)
+	ADDQ         $0x10, AX
+	SUBQ         $0x10, BX
+	CMPQ         BX, $0x10
+	JGE          unrolled
+
+unrolled_end:
+	CMPQ BX, $0x08
+	JL   single_end
 
 single:
 	VMOVUPS      (DX)(AX*4), Y1
@@ -664,6 +712,50 @@ DATA all3f800000<>+8(SB)/8, $0x3f8000003f800000
 DATA all3f800000<>+16(SB)/8, $0x3f8000003f800000
 DATA all3f800000<>+24(SB)/8, $0x3f8000003f800000
 GLOBL all3f800000<>(SB), RODATA|NOPTR, $32
+
+// func fillAVX2(dst []float32, v float32)
+// Requires: AVX
+TEXT ·fillAVX2(SB), NOSPLIT, $0-28
+	VBROADCASTSS v+24(FP), Y0
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	XORQ         AX, AX
+	CMPQ         DX, $0x20
+	JL           unrolled_end
+
+unrolled:
+	VMOVUPS Y0, (CX)(AX*4)
+	VMOVUPS Y0, 32(CX)(AX*4)
+	VMOVUPS Y0, 64(CX)(AX*4)
+	VMOVUPS Y0, 96(CX)(AX*4)
+	ADDQ    $0x20, AX
+	SUBQ    $0x20, DX
+	CMPQ    DX, $0x20
+	JGE     unrolled
+
+unrolled_end:
+	CMPQ DX, $0x08
+	JL   single_end
+
+single:
+	VMOVUPS Y0, (CX)(AX*4)
+	ADDQ    $0x08, AX
+	SUBQ    $0x08, DX
+	CMPQ    DX, $0x08
+	JGE     single
+
+single_end:
+	TESTQ      DX, DX
+	JZ         done
+	MOVQ       DX, BX
+	LEAQ       masks<>+0(SB), DX
+	NEGQ       BX
+	VMOVUPS    128(DX)(BX*4), Y1
+	VMASKMOVPS Y0, Y1, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
 
 // func gateAVX2(dst []float32, x []float32, a []float32, b []float32)
 // Requires: AVX

@@ -24,3 +24,4 @@ func adam(weights, gradient, mean, square []float32, beta1, beta2, rate float32)
 }
 func firstBelow(x []float32, limit float32) int       { return firstBelowPlain(x, limit) }
 func gemm(c, a, b []float32, m, n, k, aRow, aCol int) { gemmPlain(c, a, b, m, n, k, aRow, aCol) }
+func fill(dst []float32, v float32)                   { fillPlain(dst, v) }

@@ -29,6 +29,14 @@ func sum(x []float32) float32 {
 	return sumPlain(x)
 }
 
+func fill(dst []float32, v float32) {
+	if hasAVX2 {
+		fillAVX2(dst, v)
+	} else {
+		fillPlain(dst, v)
+	}
+}
+
 func axpy(dst, x []float32, alpha float32) {
 	if hasAVX2 {
 		axpyAVX2(dst, x, alpha)

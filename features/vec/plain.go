@@ -47,6 +47,12 @@ func sumPlain(x []float32) float32 {
 	return (s0 + s1) + (s2 + s3)
 }
 
+func fillPlain(dst []float32, v float32) {
+	for i := range dst {
+		dst[i] = v
+	}
+}
+
 func axpyPlain(dst, x []float32, alpha float32) {
 	x = x[:len(dst)]
 	for i := range dst {

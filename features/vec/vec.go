@@ -65,11 +65,7 @@ const AdamEpsilon = 1e-8
 func FirstBelow(x []float32, limit float32) int { return min(firstBelow(x, limit), len(x)) }
 
 // Fill sets every element of dst to v.
-func Fill(dst []float32, v float32) {
-	for i := range dst {
-		dst[i] = v
-	}
-}
+func Fill(dst []float32, v float32) { fill(dst, v) }
 
 // ArgMax returns the index of the first largest element of x.
 func ArgMax(x []float32) int {

@@ -66,6 +66,7 @@ func TestTwins(t *testing.T) {
 		"mul": {three(mulElems), three(mulElemsPlain)}, "min": {three(minElems), three(minElemsPlain)}, "max": {three(maxElems), three(maxElemsPlain)},
 		"gate": {void(gate), void(gatePlain)}, "swish": {two(swish), two(swishPlain)}, "adam": {step(adam), step(adamPlain)},
 		"sqBox": {box(sqBox), box(sqBoxPlain)}, "absBox": {box(absBox), box(absBoxPlain)}, "powBox": {power(powBox), power(powBoxPlain)},
+		"fill":       {two(func(a, _ []float32) { fill(a, 3) }), two(func(a, _ []float32) { fillPlain(a, 3) })},
 		"firstBelow": {first(firstBelow), first(firstBelowPlain)},
 	} {
 		for n := range 80 {

@@ -108,6 +108,27 @@ func (l *swish) backward(delta vec.Matrix, _ bool) vec.Matrix {
 	return delta
 }
 
+// centre subtracts each row's mean. Swish is flat far below zero: without this
+// before it, a row that drives every output there is a tie that no gradient breaks.
+type centre struct{}
+
+func (centre) forward(x vec.Matrix) vec.Matrix {
+	for i := range x.Rows {
+		row := x.Row(i)
+		var mean float32
+		for _, v := range row {
+			mean += v
+		}
+		mean /= float32(len(row))
+		for c := range row {
+			row[c] -= mean
+		}
+	}
+	return x
+}
+
+func (c centre) backward(delta vec.Matrix, _ bool) vec.Matrix { return c.forward(delta) }
+
 // relu is max(x, 0).
 type relu struct{ y, zeros vec.Matrix }
 

@@ -52,12 +52,9 @@ func (m *Model) layout() *network {
 		n.layers = append(n.layers, &recurrent{inputs: inputs, w: n.param(hidden/2+inputs+1, hidden/2, 1)})
 		width = hidden / 2
 	}
-	out := &dense{w: n.param(width, len(m.present), 0.1), b: n.param(1, len(m.present), 0)}
-	n.layers = append(n.layers, out)
+	n.layers = append(n.layers, &dense{w: n.param(width, len(m.present), 0.1), b: n.param(1, len(m.present), 0)})
 	if m.arch == SSLSACNN {
-		// Swish is flat far below zero, where a class would stop learning.
-		out.b.start = 3
-		n.layers = append(n.layers, &swish{})
+		n.layers = append(n.layers, centre{}, &swish{})
 	}
 	return n
 }
@@ -65,9 +62,8 @@ func (m *Model) layout() *network {
 // param is a matrix of weights, and its gradient.
 type param struct {
 	value, gradient vec.Matrix
-	// Weights begin normal, with this mean and a variance of gain/rows (He and others, 2015).
-	start, gain float64
-	transposed  vec.Matrix // scratch
+	gain            float64    // weights begin normal, with a variance of gain/rows (He and others, 2015)
+	transposed      vec.Matrix // scratch
 }
 
 func (n *network) param(rows, cols int, gain float64) *param {
@@ -104,7 +100,7 @@ func (m *Model) initialise(rng *rand.Rand) {
 	for _, p := range m.newNetwork(nil).params {
 		spread := math.Sqrt(p.gain / float64(p.value.Rows))
 		for i := range p.value.Data {
-			p.value.Data[i] = float32(p.start + spread*rng.NormFloat64())
+			p.value.Data[i] = float32(spread * rng.NormFloat64())
 		}
 	}
 }

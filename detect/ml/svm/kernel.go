@@ -1,25 +1,71 @@
 package svm
 
-import "github.com/hark/hark/features/vec"
+import (
+	"math"
+	"slices"
 
-// A strip is a run of rows turned into columns, small enough to stay in the
-// first-level cache while many points are measured against it.
-const (
-	minStrip, maxStrip = 64, 256
-	stripValues        = 4096
+	"github.com/hark/hark/features/vec"
 )
 
-func newStrips(x vec.Matrix) []vec.Matrix {
-	width := max(minStrip, min(stripValues/x.Cols/minStrip*minStrip, maxStrip))
-	var strips []vec.Matrix
-	for lo := 0; lo < x.Rows; lo += width {
-		strips = append(strips, x.Slice(lo, min(lo+width, x.Rows)).Transposed())
+// stripRows is few enough for a strip to stay in cache while many points are
+// measured against it.
+const stripRows = 128
+
+// strip is a run of near rows, laid out for the kernel. Such rows agree in most
+// of a real table's columns, and those columns are measured once for them all.
+type strip struct {
+	lo, hi  []float32  // a box that pins the agreed columns and leaves the others free
+	varying []int32    // the other columns
+	values  vec.Matrix // theirs, with a column for each row of the run
+}
+
+func newStrips(x vec.Matrix) []strip {
+	strips := make([]strip, (x.Rows+stripRows-1)/stripRows)
+	for i := range strips {
+		strips[i] = newStrip(x.Slice(i*stripRows, min((i+1)*stripRows, x.Rows)))
 	}
 	return strips
 }
 
-// gaussian sets dst to the kernel between point and each column of strip.
-func gaussian(dst, point []float32, strip vec.Matrix, gamma float32) {
-	vec.SqDists(dst, point, strip)
-	vec.Exp(dst[:strip.Cols], -gamma, dst)
+func newStrip(x vec.Matrix) strip {
+	s := strip{lo: slices.Clone(x.Row(0)), hi: slices.Clone(x.Row(0))}
+	for i := range x.Rows {
+		vec.Min(s.lo, s.lo, x.Row(i))
+		vec.Max(s.hi, s.hi, x.Row(i))
+	}
+	for c := range x.Cols {
+		if s.lo[c] < s.hi[c] {
+			s.lo[c], s.hi[c], s.varying = -math.MaxFloat32, math.MaxFloat32, append(s.varying, int32(c))
+		}
+	}
+	s.values = vec.NewMatrix(len(s.varying), x.Rows)
+	for i, c := range s.varying {
+		for j := range x.Rows {
+			s.values.Data[i*x.Rows+j] = x.Data[j*x.Cols+int(c)]
+		}
+	}
+	return s
+}
+
+// kernel computes the Gaussian kernel, in scratch space of its own.
+type kernel struct {
+	gamma         float32
+	values, extra [stripRows]float32
+	gathered      [64]float32
+}
+
+// between returns the kernel between a point and each row of s, until the next call.
+func (k *kernel) between(point []float32, s *strip) []float32 {
+	values := k.values[:s.values.Cols]
+	vec.Fill(values, vec.BoxDist(point, s.lo, s.hi, 2))
+	for lo := 0; lo < len(s.varying); lo += len(k.gathered) {
+		hi := min(lo+len(k.gathered), len(s.varying))
+		for i, c := range s.varying[lo:hi] {
+			k.gathered[i] = point[c]
+		}
+		vec.SqDists(k.extra[:], k.gathered[:], s.values.Slice(lo, hi))
+		vec.Axpy(values, 1, k.extra[:])
+	}
+	vec.Exp(values, -k.gamma, values)
+	return values
 }

@@ -27,7 +27,7 @@ var infinity = float32(math.Inf(1))
 // gradient than a row that can fall.
 type problem struct {
 	x      vec.Matrix
-	strips []vec.Matrix // of x
+	strips []strip // of x
 	gamma  float32
 
 	beta, lower, upper []float32
@@ -35,7 +35,7 @@ type problem struct {
 }
 
 // problem sets one class against the rest.
-func (t trainer) problem(d ml.Dataset, class int32, strips []vec.Matrix) *problem {
+func (t trainer) problem(d ml.Dataset, class int32, strips []strip) *problem {
 	state := vec.NewMatrix(4, d.X.Rows)
 	p := &problem{d.X, strips, t.gamma, state.Row(0), state.Row(1), state.Row(2), state.Row(3)}
 	for i, y := range d.Y {
@@ -166,18 +166,17 @@ func (p *problem) adopt(ctx context.Context, rows []int32, beta []float32) {
 			p.beta[row] = beta[i]
 		}
 	}
-	points, width := p.x.Gather(moved), p.strips[0].Cols
+	points := p.x.Gather(moved)
 	vec.Parallel(len(p.strips), 1, func(s, _ int) {
 		if ctx.Err() != nil {
 			return
 		}
-		var kernel, change [maxStrip]float32
-		strip := p.strips[s]
+		var space [stripRows]float32
+		k, change := kernel{gamma: p.gamma}, space[:p.strips[s].values.Cols]
 		for i, step := range steps {
-			gaussian(kernel[:], points.Row(i), strip, p.gamma)
-			vec.Axpy(change[:strip.Cols], step, kernel[:])
+			vec.Axpy(change, step, k.between(points.Row(i), &p.strips[s]))
 		}
-		vec.Axpy(p.gradient[s*width:][:strip.Cols], -1, change[:])
+		vec.Axpy(p.gradient[s*stripRows:][:len(change)], -1, change)
 	})
 }
 
@@ -185,12 +184,12 @@ func (p *problem) adopt(ctx context.Context, rows []int32, beta []float32) {
 // of Fan, Chen and Lin (2005).
 func (p *problem) smo(tolerance float32) {
 	n := p.x.Rows
-	rows := make([][]float32, n)
-	kernel := func(i int) []float32 {
+	rows, k := make([][]float32, n), kernel{gamma: p.gamma}
+	row := func(i int) []float32 {
 		if rows[i] == nil {
 			rows[i] = make([]float32, n)
-			for s, strip := range p.strips {
-				gaussian(rows[i][s*p.strips[0].Cols:], p.x.Row(i), strip, p.gamma)
+			for s := range p.strips {
+				copy(rows[i][s*stripRows:], k.between(p.x.Row(i), &p.strips[s]))
 			}
 		}
 		return rows[i]
@@ -202,16 +201,16 @@ func (p *problem) smo(tolerance float32) {
 				i, top = t, g
 			}
 		}
-		j, gap := p.partner(top, kernel(i))
+		j, gap := p.partner(top, row(i))
 		if gap <= tolerance {
 			return
 		}
 		room, depth := p.upper[i]-p.beta[i], p.beta[j]-p.lower[j]
-		step := min((top-p.gradient[j])/curvature(kernel(i)[j]), room, depth)
+		step := min((top-p.gradient[j])/curvature(row(i)[j]), room, depth)
 		// Counting from the bounds lands on them exactly.
 		p.beta[i], p.beta[j] = p.upper[i]-(room-step), p.lower[j]+(depth-step)
-		vec.Axpy(p.gradient, -step, kernel(i))
-		vec.Axpy(p.gradient, step, kernel(j))
+		vec.Axpy(p.gradient, -step, row(i))
+		vec.Axpy(p.gradient, step, row(j))
 	}
 }
 

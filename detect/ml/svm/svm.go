@@ -52,7 +52,7 @@ type Model struct {
 	gamma       float32
 	approximate bool
 	vectors     vec.Matrix // the support vectors
-	strips      []vec.Matrix
+	strips      []strip
 	weights     vec.Matrix // of each support vector (column) in each machine (row)
 	biases      []float32
 	slope       float32 // turns decision values into logarithms of odds
@@ -151,17 +151,14 @@ func (m *Model) decide(dst, x vec.Matrix) {
 	for i := range dst.Rows {
 		copy(dst.Row(i), m.biases)
 	}
-	var space [maxStrip]float32
-	first := 0
-	for _, strip := range m.strips {
-		kernel := space[:strip.Cols]
+	k := kernel{gamma: m.gamma}
+	for s := range m.strips {
 		for i := range x.Rows {
-			gaussian(kernel, x.Row(i), strip, m.gamma)
+			values := k.between(x.Row(i), &m.strips[s])
 			for machine := range m.biases {
-				dst.Row(i)[machine] += vec.Dot(kernel, m.weights.Row(machine)[first:])
+				dst.Row(i)[machine] += vec.Dot(values, m.weights.Row(machine)[s*stripRows:])
 			}
 		}
-		first += strip.Cols
 	}
 	if m.classes == 2 {
 		for i := range dst.Rows {

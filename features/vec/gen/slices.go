@@ -95,10 +95,11 @@ func elementwise() {
 	pairwise("maxElemsAVX2", func(a, b vector) { asm.VMAXPS(b, a, a) })
 	scaled("scaleAVX2", 2, func(_ group, x, alpha vector) { asm.VMULPS(alpha, x, x) })
 	scaled("axpyAVX2", 4, func(g group, x, alpha vector) { asm.VFMADD213PS(g.get("dst"), alpha, x) })
-	scaled("expAVX2", 1, func(_ group, x, alpha vector) {
+	scaled("expAVX2", 2, func(_ group, x, alpha vector) {
 		asm.VMULPS(alpha, x, x)
 		exp(x)
 	})
+	fill()
 	gate()
 	swish()
 	adam()
@@ -124,6 +125,13 @@ func scaled(name string, unroll int, apply func(g group, x, alpha vector)) {
 		apply(g, x, alpha)
 		g.put("dst", x)
 	})
+	finish()
+}
+
+func fill() {
+	function("fillAVX2", "(dst []float32, v float32)")
+	v := broadcast("v")
+	walk(4, []string{"dst"}, func(g group) { g.put("dst", v) })
 	finish()
 }
 
