@@ -12,6 +12,7 @@ import (
 
 	"github.com/hark/hark/capture"
 	"github.com/hark/hark/capture/atomicfile"
+	"github.com/hark/hark/capture/iq"
 	"github.com/hark/hark/capture/unpack"
 	"github.com/hark/hark/cmd/internal/disguise"
 	"github.com/hark/hark/cmd/internal/eve"
@@ -67,7 +68,16 @@ func (o *caseOutputs) attach(config *engine.Config, out io.Writer, paths []strin
 }
 
 func (o *caseOutputs) writeReport(scan report.Case, paths []string) error {
+	var files []string
 	for _, path := range paths {
+		files = append(files, path)
+		for _, half := range []string{iq.Base(path) + iq.MetaExtension, iq.Base(path) + iq.DataExtension} {
+			if _, err := os.Stat(half); err == nil && half != path {
+				files = append(files, half)
+			}
+		}
+	}
+	for _, path := range files {
 		input := report.Input{Name: unpack.Name(path)}
 		if rereadable([]string{path}) {
 			var err error

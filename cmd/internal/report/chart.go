@@ -2,6 +2,8 @@ package report
 
 import (
 	"fmt"
+	"html/template"
+	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -47,6 +49,18 @@ func (s stretch) each(visit func(frame *timeline.Frame, first, last int)) {
 	}
 }
 
+// samples yields frames at even steps, to find out cheaply what there is to draw.
+func (s stretch) samples() iter.Seq[*timeline.Frame] {
+	const count = 200
+	return func(yield func(*timeline.Frame) bool) {
+		for i := range count + 1 {
+			if frame := s.timeline.At(s.from + (s.to-s.from)/count*time.Duration(i)); frame != nil && !yield(frame) {
+				return
+			}
+		}
+	}
+}
+
 // mark is a label on an axis.
 type mark struct {
 	At    float64
@@ -75,14 +89,14 @@ func (s stretch) clock() (marks []mark) {
 
 // box is where an incident lies.
 type box struct {
-	X, Width float64
-	Incident *detect.Incident
+	X, Y, Width, Height float64
+	Incident            *detect.Incident
 }
 
 func (s stretch) box(incident *detect.Incident) box {
 	const visible = 3
 	x := min(s.x(incident.Position.Start), plotWidth-visible)
-	return box{x, max(round(s.x(incident.Position.End)-x), visible), incident}
+	return box{x, 0, max(round(s.x(incident.Position.End)-x), visible), plotHeight, incident}
 }
 
 // measure is one curve. Read gives NaN where a frame does not say.
@@ -106,6 +120,7 @@ type plan struct {
 type figure struct {
 	Title        string
 	Curves       []curve
+	Picture      template.URL
 	Levels, Time []mark
 	Boxes        []box
 }
@@ -117,7 +132,7 @@ func (s stretch) draw(plans []plan, incidents []detect.Incident) (figures []figu
 	values := make([][]series, len(plans))
 	for i, p := range plans {
 		for range p.measures {
-			values[i] = append(values[i], series{make([]float64, s.bins()), make([]int, s.bins())})
+			values[i] = append(values[i], newSeries(s.bins()))
 		}
 	}
 	s.each(func(frame *timeline.Frame, first, last int) {
@@ -147,9 +162,22 @@ type series struct {
 	counts []int
 }
 
+func newSeries(bins int) series { return series{make([]float64, bins), make([]int, bins)} }
+
+func knownValues(all []series) (known []float64) {
+	for _, s := range all {
+		for bin, value := range s.values {
+			if s.counts[bin] > 0 {
+				known = append(known, value)
+			}
+		}
+	}
+	return known
+}
+
 func (s series) add(value float64, first, last int, peak bool) {
 	for bin := first; bin <= last && !math.IsNaN(value) && !math.IsInf(value, 0); bin++ {
-		if s.counts[bin]++; peak {
+		if s.counts[bin]++; peak && s.counts[bin] > 1 {
 			s.values[bin] = max(s.values[bin], value)
 		} else {
 			s.values[bin] += (value - s.values[bin]) / float64(s.counts[bin])
@@ -159,14 +187,7 @@ func (s series) add(value float64, first, last int, peak bool) {
 
 func plot(p plan, all []series) figure {
 	f := figure{Title: p.title}
-	var known []float64
-	for _, s := range all {
-		for bin, value := range s.values {
-			if s.counts[bin] > 0 {
-				known = append(known, value)
-			}
-		}
-	}
+	known := knownValues(all)
 	if len(known) == 0 || p.peak && slices.Max(known) == 0 {
 		return f
 	}

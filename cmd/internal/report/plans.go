@@ -6,7 +6,6 @@ import (
 	"math"
 	"net/netip"
 	"slices"
-	"time"
 
 	"github.com/hark/hark/detect"
 	"github.com/hark/hark/detect/timeline"
@@ -28,6 +27,7 @@ func (s stretch) overview(incidents []detect.Incident) []plan {
 		{"Records heard", chart.Unit("/s"), []measure{{"records", recordRate}}, true, always},
 		{"IP traffic", chart.Unit("b/s"), []measure{ofNet("bits", func(n *timeline.Net) float32 { return n.Bits })}, true, overIP},
 		{"New flows", chart.Unit("/s"), []measure{ofNet("flows", func(n *timeline.Net) float32 { return n.NewFlows })}, true, overIP},
+		tracePlan(),
 	}
 	for _, name := range s.channels(incidents) {
 		plans = append(plans, channelPlans(name)...)
@@ -43,6 +43,10 @@ func closeUp(incident *detect.Incident) []plan {
 			ofNet("to "+hostName(host), func(n *timeline.Net) float32 { return packetsOf(n.Receivers, host) }),
 			ofNet("from it", func(n *timeline.Net) float32 { return packetsOf(n.Talkers, host) }),
 		}, true, always}}
+	case incident.Scope.Trace:
+		return []plan{tracePlan()}
+	case incident.Scope.LowHz != incident.Scope.HighHz:
+		return nil // it has a spectrogram
 	case incident.Detector == detect.Jamming:
 		return channelPlans(incident.Victim)
 	case incident.Scope.Radio:
@@ -84,10 +88,9 @@ func packetsOf(hosts []timeline.Host, prefix netip.Prefix) (rate float32) {
 
 // channels returns the names of those that were jammed, and then of the busiest.
 func (s stretch) channels(incidents []detect.Incident) []string {
-	const samples = 200
 	weights := map[string]float64{}
-	for i := range samples {
-		if frame := s.timeline.At(s.to / samples * time.Duration(i)); frame != nil && frame.Air != nil {
+	for frame := range s.samples() {
+		if frame.Air != nil {
 			for _, channel := range frame.Air.Channels {
 				weights[channel.Name] += float64(channel.FramesPerSecond)
 			}
@@ -100,6 +103,22 @@ func (s stretch) channels(incidents []detect.Incident) []string {
 	}
 	names := slices.SortedFunc(maps.Keys(weights), func(a, b string) int { return cmp.Or(cmp.Compare(weights[b], weights[a]), cmp.Compare(a, b)) })
 	return names[:min(len(names), maxChannels)]
+}
+
+// tracePlan shows the mean of the newest readings of a signal trace.
+func tracePlan() plan {
+	level := func(frame *timeline.Frame) float32 {
+		var sum, count float32
+		for i := 0; frame.Clusters != nil && i < len(frame.Clusters.Channels); i++ {
+			for _, signal := range frame.Clusters.Channels[i].Newest {
+				if signal.Traits&timeline.FromFrame == 0 && signal.RSSI != timeline.Unmeasured {
+					sum, count = sum+float32(signal.RSSI), count+1
+				}
+			}
+		}
+		return sum / count
+	}
+	return plan{"Signal trace", chart.DBm[float64], []measure{{"RSSI", level}}, false, func(i *detect.Incident) bool { return i.Scope.Trace }}
 }
 
 func channelPlans(name string) []plan {

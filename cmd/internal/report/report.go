@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"math"
 	"os"
 	"time"
 
@@ -81,7 +82,7 @@ func (c Case) Write(out io.Writer) error {
 	whole := stretch{c.Timeline, 0, max(extent.End, detect.Step)}
 	p := page{
 		Case: c, Stopped: extent.Err, Time: whole.clock(), Unlisted: c.Summary.Incidents - len(incidents),
-		Figures: whole.draw(whole.overview(incidents), incidents),
+		Figures: append(whole.draw(whole.overview(incidents), incidents), whole.spectrograms(tuning{math.Inf(-1), math.Inf(1)}, incidents)...),
 	}
 	for row, status := range c.Summary.Statuses {
 		l := lane{Status: status, Y: row * plotHeight / len(detect.Names)}
@@ -98,6 +99,9 @@ func (c Case) Write(out io.Writer) error {
 			margin := max((at.End-at.Start)/2, 10*time.Second)
 			near := stretch{c.Timeline, max(at.Start-margin, 0), min(at.End+margin, whole.to)}
 			s.Figures = near.draw(closeUp(s.Incident), incidents[i:i+1])
+			if band := (tuning{s.Scope.LowHz, s.Scope.HighHz}); band.low < band.high {
+				s.Figures = near.spectrograms(band, incidents[i:i+1])
+			}
 		}
 		p.Incidents = append(p.Incidents, s)
 	}
