@@ -189,14 +189,14 @@ func (d *Detector) classify(b *burst.Burst, window detect.Window) {
 func (d *Detector) settle(h *heard) Class {
 	p := &d.judge.primaries[h.primary]
 	_, jammed := d.disturbed(p)
-	if h.distance > weakEdge && !jammed {
+	if h.distance > WeakEdge && !jammed {
 		if share, moved := d.retune(h.primary, &h.sample); moved {
 			d.Warnings = append(d.Warnings, fmt.Sprintf("every primary is %+.2f ppm from its profile, which is taken for the receiver's drift", share*1e6))
 			h.distance = d.judge.distance(&h.sample, p)
 		}
 	}
 	switch {
-	case h.distance <= weakEdge:
+	case h.distance <= WeakEdge:
 		d.follow(h.primary, &h.sample)
 		return Genuine
 	case jammed:

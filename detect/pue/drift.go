@@ -62,7 +62,7 @@ func (d *Detector) retune(at int, s *sample) (share float64, moved bool) {
 	p, state := &d.judge.primaries[at], &d.channels[at].drift
 	offset, shifted := s.traits[carrier]-p.CarrierHz(), *s
 	shifted.traits[carrier] = p.CarrierHz()
-	if len(d.channels) < 2 || math.Abs(offset) > maxRetune*math.Abs(p.CarrierHz()) || d.judge.distance(&shifted, p) > weakEdge {
+	if len(d.channels) < 2 || math.Abs(offset) > maxRetune*math.Abs(p.CarrierHz()) || d.judge.distance(&shifted, p) > WeakEdge {
 		return 0, false
 	}
 	if math.Abs(offset-state.offset) > 5*p.Spread[carrier] {

@@ -26,18 +26,18 @@ var Methods = [...]Method{KMeans, Paper, Hardware}
 
 // Distances are sums of squared deviations, in spreads.
 const (
-	// weakEdge is the distance at which an edge's weight has fallen to one half: 5.5 spreads in one trait.
-	weakEdge = 30
+	// WeakEdge is the distance at which an edge's weight has fallen to one half: 5.5 spreads in one trait.
+	WeakEdge = 30
 	// strongest is how many of a burst's edges into a cluster count.
 	strongest = 3
 	// softLimit is the most that one soft trait adds, since a fade or a collision can distort any of them.
 	softLimit = 9
 	// otherModulation is what a different waveform adds.
-	otherModulation = 2 * weakEdge
+	otherModulation = 2 * WeakEdge
 )
 
 // weight turns a distance into the weight of an edge, from 1 down to 0.
-func weight(distance float64) float64 { return math.Exp2(-distance / weakEdge) }
+func weight(distance float64) float64 { return math.Exp2(-distance / WeakEdge) }
 
 // shapes are the features that do not depend on the power.
 var shapes = [...]int{
@@ -53,7 +53,7 @@ type Judge struct {
 	unit      Traits // the spread common to all primaries
 }
 
-// NewJudge copies the primaries, of which there is at least one. The seed draws the first stage's features.
+// NewJudge copies the primaries. The seed draws the first stage's features.
 func NewJudge(primaries []Primary, method Method, seed uint64) *Judge {
 	j := &Judge{primaries: slices.Clone(primaries), method: method}
 	var separating, others []int

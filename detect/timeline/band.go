@@ -66,3 +66,16 @@ func (l Levels) DB() []float64 {
 	}
 	return values
 }
+
+// FloorDB is the level that the quietest quarter of the measured bins stay below.
+func (l Levels) FloorDB() float64 {
+	var counts [gapStep + 1]int
+	for _, down := range l.Down {
+		counts[down]++
+	}
+	down := gapStep - 1
+	for left := (len(l.Down)-counts[gapStep])/4 - counts[down]; left >= 0 && down > 0; left -= counts[down] {
+		down--
+	}
+	return float64(l.TopDB) - float64(down)/2
+}

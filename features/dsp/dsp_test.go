@@ -48,7 +48,7 @@ func TestPlainButterfliesAgree(t *testing.T) {
 	const n = 64
 	src, _ := noise(n)
 	twiddles, _ := noise(n / 2)
-	for stride := 1; stride < n; stride *= 2 {
+	for stride := 1; passRadix(stride, n) == 2 && stride < n; stride *= 2 {
 		got, _ := noise(n)
 		want, _ := noise(n)
 		butterflies(&got, &src, &twiddles, stride)

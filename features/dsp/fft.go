@@ -8,7 +8,7 @@ import (
 // MinFFT is the shortest transform.
 const MinFFT = 16
 
-// FFT computes discrete Fourier transforms by Stockham's radix-2 method, which needs no bit reversal.
+// FFT computes discrete Fourier transforms by Stockham's method, which needs no bit reversal.
 // The zero value is ready. It keeps tables for the sizes it has met, and serves one goroutine.
 type FFT struct {
 	twiddles [32]Signal // by log2 of the size
@@ -24,23 +24,23 @@ func (f *FFT) Forward(x Signal) {
 	if n != Size(n) || len(x.Im) != n {
 		panic("dsp: the length of a transform is not a power of two")
 	}
-	passes := bits.TrailingZeros(uint(n))
-	twiddles := &f.twiddles[passes]
+	twiddles := &f.twiddles[bits.TrailingZeros(uint(n))]
 	if twiddles.Len() == 0 {
-		twiddles.Resize(n / 2)
-		for k := range n / 2 {
+		twiddles.Resize(3 * n / 4)
+		for k := range twiddles.Len() {
 			sin, cos := math.Sincos(-2 * math.Pi * float64(k) / float64(n))
 			twiddles.Re[k], twiddles.Im[k] = float32(cos), float32(sin)
 		}
 	}
 	f.scratch.Resize(n)
 	src, dst := &x, &f.scratch
-	for pass := range passes {
-		if pass == passes-1 {
+	for stride := 1; stride < n; src, dst = dst, src {
+		radix := passRadix(stride, n)
+		if stride*radix == n {
 			dst = &x // the last pass writes where it reads, so it can work in place
 		}
-		butterflies(dst, src, twiddles, 1<<pass)
-		src, dst = dst, src
+		butterflies(dst, src, twiddles, stride)
+		stride *= radix
 	}
 }
 

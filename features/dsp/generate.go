@@ -19,6 +19,7 @@ func main() {
 		narrowButterflies(stride)
 	}
 	wideButterflies()
+	doubleButterflies()
 	addPower()
 	square()
 	polar()
@@ -154,6 +155,51 @@ func wideButterflies() {
 	end()
 }
 
+// doubleButterflies does the passes of stride and of twice stride at once, as one pass of radix 4.
+func doubleButterflies() {
+	k := begin("butterfliesDouble", "dstRe, dstIm, srcRe, srcIm, turnRe, turnIm", ", stride int")
+	SHRQ(U8(2), k.length)
+	stride, run, at := Load(Param("stride"), GP64()), GP64(), GP64()
+	indexed := func(slice string, index Register) Mem { return Mem{Base: k.bases[slice], Index: index, Scale: 4} }
+	k.loop(func() {
+		var re, im [4]VecVirtual
+		MOVQ(k.index, at)
+		for quarter := range 4 {
+			re[quarter], im[quarter] = op(VMOVUPS, indexed("srcRe", at)), op(VMOVUPS, indexed("srcIm", at))
+			ADDQ(k.length, at)
+		}
+		for _, part := range []*[4]VecVirtual{&re, &im} {
+			part[0], part[2] = op(VADDPS, part[2], part[0]), op(VSUBPS, part[2], part[0])
+			part[1], part[3] = op(VADDPS, part[3], part[1]), op(VSUBPS, part[3], part[1])
+		}
+		MOVQ(stride, run)
+		NEGQ(run)
+		ANDQ(k.index, run)
+		LEAQ(Mem{Base: run, Index: run, Scale: 2}, at)
+		ADDQ(k.index, at)
+		store := func(re, im VecVirtual) {
+			VMOVUPS(re, indexed("dstRe", at))
+			VMOVUPS(im, indexed("dstIm", at))
+			ADDQ(stride, at)
+		}
+		turn := GP64()
+		XORQ(turn, turn)
+		storeTurned := func(re, im VecVirtual) {
+			ADDQ(run, turn)
+			wr, wi := op(VBROADCASTSS, indexed("turnRe", turn)), op(VBROADCASTSS, indexed("turnIm", turn))
+			turnedRe, turnedIm := op(VMULPS, wr, re), op(VMULPS, wr, im)
+			VFNMADD231PS(wi, im, turnedRe)
+			VFMADD231PS(wi, re, turnedIm)
+			store(turnedRe, turnedIm)
+		}
+		store(op(VADDPS, re[1], re[0]), op(VADDPS, im[1], im[0]))
+		storeTurned(op(VADDPS, im[3], re[2]), op(VSUBPS, re[3], im[2]))
+		storeTurned(op(VSUBPS, re[1], re[0]), op(VSUBPS, im[1], im[0]))
+		storeTurned(op(VSUBPS, im[3], re[2]), op(VADDPS, re[3], im[2]))
+	})
+	end()
+}
+
 func addPower() {
 	k := begin("addPowerAVX2", "dst, re, im", "")
 	k.loop(func() {
@@ -217,9 +263,15 @@ func lower() {
 }
 
 func maximum() {
-	k := begin("maxAVX2", "x", ", lanes *[8]float32")
+	k := begin("maxAVX2", "x", ", greatest *float32")
 	best := constant(0)
 	k.loop(func() { VMAXPS(k.at("x"), best, best) })
-	VMOVUPS(best, Mem{Base: Load(Param("lanes"), GP64())})
+	swapped := YMM()
+	VPERM2F128(U8(1), best, best, swapped)
+	VMAXPS(swapped, best, best)
+	for _, order := range []U8{0x4e, 0xb1} {
+		VMAXPS(op(VPERMILPS, order, best), best, best)
+	}
+	VMOVSS(best.AsX(), Mem{Base: Load(Param("greatest"), GP64())})
 	end()
 }

@@ -6,6 +6,14 @@ import "golang.org/x/sys/cpu"
 
 var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA
 
+// passRadix is 4 where butterflies does two passes at once, and otherwise 2.
+func passRadix(stride, n int) int {
+	if hasAVX2 && stride >= 8 && 4*stride <= n {
+		return 4
+	}
+	return 2
+}
+
 func butterflies(dst, src, twiddles *Signal, stride int) {
 	switch {
 	case !hasAVX2:
@@ -16,6 +24,8 @@ func butterflies(dst, src, twiddles *Signal, stride int) {
 		butterflies2(dst.Re, dst.Im, src.Re, src.Im, twiddles.Re, twiddles.Im)
 	case stride == 4:
 		butterflies4(dst.Re, dst.Im, src.Re, src.Im, twiddles.Re, twiddles.Im)
+	case passRadix(stride, src.Len()) == 4:
+		butterfliesDouble(dst.Re, dst.Im, src.Re, src.Im, twiddles.Re, twiddles.Im, stride)
 	default:
 		butterfliesWide(dst.Re, dst.Im, src.Re, src.Im, twiddles.Re, twiddles.Im, stride)
 	}
@@ -70,10 +80,10 @@ func lowerFast(dst, x []float32) int {
 	return n
 }
 
-func maxFast(x []float32, lanes *[8]float32) int {
+func maxFast(x []float32, greatest *float32) int {
 	n := whole(x)
 	if n > 0 {
-		maxAVX2(x[:n], lanes)
+		maxAVX2(x[:n], greatest)
 	}
 	return n
 }

@@ -191,6 +191,95 @@ next:
 	VZEROUPPER
 	RET
 
+// func butterfliesDouble(dstRe []float32, dstIm []float32, srcRe []float32, srcIm []float32, turnRe []float32, turnIm []float32, stride int)
+// Requires: AVX, FMA3
+TEXT ·butterfliesDouble(SB), NOSPLIT, $0-152
+	MOVQ dstRe_len+8(FP), CX
+	MOVQ dstRe_base+0(FP), DX
+	MOVQ dstIm_base+24(FP), BX
+	MOVQ srcRe_base+48(FP), SI
+	MOVQ srcIm_base+72(FP), DI
+	MOVQ turnRe_base+96(FP), R8
+	MOVQ turnIm_base+120(FP), R9
+	XORQ AX, AX
+	SHRQ $0x02, CX
+	MOVQ stride+144(FP), R10
+
+next:
+	MOVQ         AX, R12
+	VMOVUPS      (SI)(R12*4), Y0
+	VMOVUPS      (DI)(R12*4), Y1
+	ADDQ         CX, R12
+	VMOVUPS      (SI)(R12*4), Y2
+	VMOVUPS      (DI)(R12*4), Y3
+	ADDQ         CX, R12
+	VMOVUPS      (SI)(R12*4), Y4
+	VMOVUPS      (DI)(R12*4), Y5
+	ADDQ         CX, R12
+	VMOVUPS      (SI)(R12*4), Y6
+	VMOVUPS      (DI)(R12*4), Y7
+	ADDQ         CX, R12
+	VADDPS       Y4, Y0, Y8
+	VSUBPS       Y4, Y0, Y0
+	VADDPS       Y6, Y2, Y4
+	VSUBPS       Y6, Y2, Y2
+	VADDPS       Y5, Y1, Y6
+	VSUBPS       Y5, Y1, Y1
+	VADDPS       Y7, Y3, Y5
+	VSUBPS       Y7, Y3, Y3
+	MOVQ         R10, R11
+	NEGQ         R11
+	ANDQ         AX, R11
+	LEAQ         (R11)(R11*2), R12
+	ADDQ         AX, R12
+	XORQ         R13, R13
+	VADDPS       Y4, Y8, Y7
+	VADDPS       Y5, Y6, Y9
+	VMOVUPS      Y7, (DX)(R12*4)
+	VMOVUPS      Y9, (BX)(R12*4)
+	ADDQ         R10, R12
+	VADDPS       Y3, Y0, Y7
+	VSUBPS       Y2, Y1, Y9
+	ADDQ         R11, R13
+	VBROADCASTSS (R8)(R13*4), Y10
+	VBROADCASTSS (R9)(R13*4), Y11
+	VMULPS       Y10, Y7, Y12
+	VMULPS       Y10, Y9, Y10
+	VFNMADD231PS Y11, Y9, Y12
+	VFMADD231PS  Y11, Y7, Y10
+	VMOVUPS      Y12, (DX)(R12*4)
+	VMOVUPS      Y10, (BX)(R12*4)
+	ADDQ         R10, R12
+	VSUBPS       Y4, Y8, Y4
+	VSUBPS       Y5, Y6, Y5
+	ADDQ         R11, R13
+	VBROADCASTSS (R8)(R13*4), Y6
+	VBROADCASTSS (R9)(R13*4), Y7
+	VMULPS       Y6, Y4, Y8
+	VMULPS       Y6, Y5, Y6
+	VFNMADD231PS Y7, Y5, Y8
+	VFMADD231PS  Y7, Y4, Y6
+	VMOVUPS      Y8, (DX)(R12*4)
+	VMOVUPS      Y6, (BX)(R12*4)
+	ADDQ         R10, R12
+	VSUBPS       Y3, Y0, Y0
+	VADDPS       Y2, Y1, Y1
+	ADDQ         R11, R13
+	VBROADCASTSS (R8)(R13*4), Y2
+	VBROADCASTSS (R9)(R13*4), Y3
+	VMULPS       Y2, Y0, Y4
+	VMULPS       Y2, Y1, Y2
+	VFNMADD231PS Y3, Y1, Y4
+	VFMADD231PS  Y3, Y0, Y2
+	VMOVUPS      Y4, (DX)(R12*4)
+	VMOVUPS      Y2, (BX)(R12*4)
+	ADDQ         R10, R12
+	ADDQ         $0x08, AX
+	CMPQ         AX, CX
+	JL           next
+	VZEROUPPER
+	RET
+
 // func addPowerAVX2(dst []float32, re []float32, im []float32)
 // Requires: AVX, FMA3
 TEXT ·addPowerAVX2(SB), NOSPLIT, $0-72
@@ -348,7 +437,7 @@ next:
 	VZEROUPPER
 	RET
 
-// func maxAVX2(x []float32, lanes *[8]float32)
+// func maxAVX2(x []float32, greatest *float32)
 // Requires: AVX, AVX2
 TEXT ·maxAVX2(SB), NOSPLIT, $0-32
 	MOVQ         x_len+8(FP), CX
@@ -359,11 +448,17 @@ TEXT ·maxAVX2(SB), NOSPLIT, $0-32
 	VBROADCASTSS X0, Y0
 
 next:
-	VMAXPS  (DX)(AX*4), Y0, Y0
-	ADDQ    $0x08, AX
-	CMPQ    AX, CX
-	JL      next
-	MOVQ    lanes+24(FP), AX
-	VMOVUPS Y0, (AX)
+	VMAXPS     (DX)(AX*4), Y0, Y0
+	ADDQ       $0x08, AX
+	CMPQ       AX, CX
+	JL         next
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VMAXPS     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VMAXPS     Y1, Y0, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VMAXPS     Y1, Y0, Y0
+	MOVQ       greatest+24(FP), AX
+	VMOVSS     X0, (AX)
 	VZEROUPPER
 	RET

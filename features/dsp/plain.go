@@ -5,7 +5,7 @@ import "math"
 // butterfliesPlain is one pass of the transform. It joins the two halves of src, and interleaves their
 // sums and turned differences in runs of stride.
 func butterfliesPlain(dst, src, twiddles *Signal, stride int) {
-	half := twiddles.Len()
+	half := src.Len() / 2
 	for i := range half {
 		run := i &^ (stride - 1)
 		ar, ai, br, bi := src.Re[i], src.Im[i], src.Re[i+half], src.Im[i+half]

@@ -71,9 +71,9 @@ func Lower(dst, x []float32) {
 
 // Max returns the greatest of x, which holds no negative value or NaN, or 0 if x is empty.
 func Max(x []float32) float32 {
-	var lanes [8]float32
-	done := maxFast(x, &lanes)
-	return max(maxPlain(lanes[:]), maxPlain(x[done:]))
+	var greatest float32
+	done := maxFast(x, &greatest)
+	return max(greatest, maxPlain(x[done:]))
 }
 
 // Peak returns the index of the first greatest value of x, which is as for Max but not empty.

@@ -17,6 +17,9 @@ func butterflies4(dstRe []float32, dstIm []float32, srcRe []float32, srcIm []flo
 func butterfliesWide(dstRe []float32, dstIm []float32, srcRe []float32, srcIm []float32, turnRe []float32, turnIm []float32, stride int)
 
 //go:noescape
+func butterfliesDouble(dstRe []float32, dstIm []float32, srcRe []float32, srcIm []float32, turnRe []float32, turnIm []float32, stride int)
+
+//go:noescape
 func addPowerAVX2(dst []float32, re []float32, im []float32)
 
 //go:noescape
@@ -32,4 +35,4 @@ func turnsAVX2(dst []float32, from []float32, to []float32)
 func lowerAVX2(dst []float32, x []float32)
 
 //go:noescape
-func maxAVX2(x []float32, lanes *[8]float32)
+func maxAVX2(x []float32, greatest *float32)

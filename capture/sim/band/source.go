@@ -25,6 +25,11 @@ type Sent struct {
 	Emulated      bool
 }
 
+// Holds reports whether a sample and a frequency lie within the burst.
+func (s Sent) Holds(sample int64, hz float64) bool {
+	return s.Start <= sample && sample < s.Start+s.Count && s.LowHz <= hz && hz <= s.HighHz
+}
+
 // Annotation describes the burst for a SigMF file.
 func (s Sent) Annotation() iq.Annotation {
 	annotation := iq.Annotation{Start: iq.Count(s.Start), Count: iq.Count(s.Count), LowHz: s.LowHz, HighHz: s.HighHz, Label: s.Primary}
