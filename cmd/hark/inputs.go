@@ -66,6 +66,7 @@ type analysisFlags struct {
 	inputFlags
 	models modelFlags
 	band   bandFlags
+	net    netFlags
 	trace  traceFlags
 }
 
@@ -73,12 +74,13 @@ func (f *analysisFlags) register(cmd *cobra.Command) {
 	f.inputFlags.register(cmd)
 	f.models.register(cmd)
 	f.band.register(cmd)
+	f.net.register(cmd)
 	f.trace.register(cmd)
 }
 
 func (f *analysisFlags) config() (engine.Config, error) {
 	var config engine.Config
-	err := errors.Join(f.models.apply(&config), f.band.apply(&config), f.trace.apply(&config))
+	err := errors.Join(f.models.apply(&config), f.band.apply(&config), f.net.apply(&config), f.trace.apply(&config))
 	return config, err
 }
 

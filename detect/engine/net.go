@@ -1,40 +1,126 @@
 package engine
 
 import (
+	"fmt"
+	"net/netip"
+
+	"github.com/hark/hark/capture"
 	"github.com/hark/hark/detect"
+	"github.com/hark/hark/detect/botnet"
+	"github.com/hark/hark/detect/ddos"
 	"github.com/hark/hark/detect/timeline"
 	"github.com/hark/hark/features/flow"
+	"github.com/hark/hark/features/host"
 	"github.com/hark/hark/features/packet"
 )
 
-// NetConfig sets up the net path.
+// NetConfig sets up the net path. Its callbacks must not keep their pointers.
 type NetConfig struct {
-	// OnFlow sees each flow as it ends, and the rest in the last window. It must not keep the pointer.
+	// Off leaves IP packets unjudged, for a caller that only reads them.
+	Off bool
+	// Local lists the watched network's prefixes beyond the private ones.
+	Local []netip.Prefix
+	// OnFlow sees each flow as it ends, and the rest in the last window.
 	OnFlow func(*flow.Flow)
+	// OnTarget and OnSource see the rows that the ddos and botnet detectors judge.
+	OnTarget func(*host.Target)
+	OnSource func(*host.Source)
 }
 
-type netPath struct{ flows *flow.Table[struct{}] }
+// netPath leads IP and ARP packets to the ddos and botnet detectors.
+type netPath struct {
+	config  *Config
+	monitor *host.Monitor // nil until the first packet
+	ddos    *ddos.Detector
+	botnet  *botnet.Detector
 
-func newNetPath(config *Config) (*netPath, error) {
-	return &netPath{flow.NewTable(flow.Limits{Flows: 1 << 18, Unproven: 1 << 15}, func(e *flow.Entry[struct{}]) {
-		if config.Net.OnFlow != nil {
-			config.Net.OnFlow(&e.Flow)
-		}
-	})}, nil
+	now    capture.Time
+	opened uint64 // flows, at the last frame
+	warned bool
 }
+
+func newNetPath(config *Config) (*netPath, error) { return &netPath{config: config}, nil }
 
 func (n *netPath) observe(run *Run) {
-	for i := range run.Packets {
-		if p := &run.Packets[i]; p.Proto != packet.ARP {
-			n.flows.Track(p)
+	if len(run.Packets) == 0 || n.config.Net.Off {
+		return
+	}
+	if n.monitor == nil {
+		options := host.Options{Local: n.config.Net.Local, OnFlow: n.config.Net.OnFlow}
+		if n.config.Timeline != nil {
+			options.Meter = new(host.Meter)
 		}
+		n.monitor = host.NewMonitor(options)
+		n.ddos, n.botnet = ddos.New(n.config.Models.Load), botnet.New(n.config.Models.Load, n.monitor.Convict)
+	}
+	n.monitor.Observe(run.Packets)
+}
+
+func (n *netPath) judge(window detect.Window, report *report) {
+	if n.now = window.End; n.monitor == nil {
+		return
+	}
+	targets := n.monitor.Targets(window.End, window.Last)
+	show(targets, n.config.Net.OnTarget)
+	judge(n.ddos, window, targets, report)
+	n.monitor.SetFloods(n.ddos.Floods())
+
+	sources := n.monitor.Sources(window.End, window.Last)
+	show(sources, n.config.Net.OnSource)
+	judge(n.botnet, window, sources, report)
+	n.monitor.Expire(window.End, window.Last)
+
+	if !n.warned && n.monitor.Counts().EvictedHosts+n.ddos.Refused > 0 {
+		n.warned, report.warnings = true, append(report.warnings, fmt.Sprintf(
+			"more hosts were active than the limits of %d destinations, %d sources and %d devices; the quietest were forgotten",
+			host.MaxTargets, host.MaxSources, host.MaxDevices))
 	}
 }
 
-func (n *netPath) judge(window detect.Window, _ *report) {
-	if n.flows.Expire(window.End); window.Last {
-		n.flows.Flush()
+func show[Row any](rows []Row, to func(*Row)) {
+	for i := 0; i < len(rows) && to != nil; i++ {
+		to(&rows[i])
 	}
 }
 
-func (*netPath) fill(*timeline.Frame) {}
+// shownBusiest is how many flows, talkers and receivers a frame lists, besides the hosts with a verdict.
+const shownBusiest = 16
+
+func (n *netPath) fill(frame *timeline.Frame) {
+	if n.monitor == nil {
+		return
+	}
+	reading := n.monitor.ReadMeter(shownBusiest,
+		func(addr packet.Addr) bool { return n.botnet.Accused(addr, n.now) },
+		func(addr packet.Addr) bool { return n.ddos.Standing(addr) != "" })
+	counts, perSecond := n.monitor.Counts(), float32(1/max(frame.Span, detect.Step).Seconds())
+	net := &timeline.Net{
+		Packets: float32(reading.Packets) * perSecond, Bits: 8 * float32(reading.Bytes) * perSecond,
+		NewFlows: float32(counts.OpenedFlows-n.opened) * perSecond, ActiveFlows: counts.ActiveFlows, Evicted: counts.EvictedFlows + counts.EvictedHosts,
+	}
+	n.opened, frame.Net = counts.OpenedFlows, net
+	for _, f := range reading.Flows {
+		shown := timeline.Flow{
+			Client: netip.AddrPortFrom(f.Client.IP(), 0), Server: netip.AddrPortFrom(f.Server.IP(), 0), Proto: f.Proto.String(), State: f.State(),
+			Packets: f.Packets[flow.Client] + f.Packets[flow.Server], Bytes: f.Bytes[flow.Client] + f.Bytes[flow.Server],
+			Bits: 8 * float32(f.Carried) * perSecond, Age: f.End.Sub(f.Start),
+		}
+		if f.Proto == packet.TCP || f.Proto == packet.UDP {
+			shown.Client, shown.Server = netip.AddrPortFrom(f.Client.IP(), f.ClientPort), netip.AddrPortFrom(f.Server.IP(), f.ServerPort)
+		}
+		net.Flows = append(net.Flows, shown)
+	}
+	hostOf := func(load *host.Load[packet.Addr]) timeline.Host {
+		return timeline.Host{Address: load.Key.IP(), Packets: float32(load.Packets) * perSecond, Bits: 8 * float32(load.Bytes) * perSecond, Peers: load.Peers()}
+	}
+	for i := range reading.Senders {
+		talker := hostOf(&reading.Senders[i])
+		talker.Verdict, talker.Votes = n.botnet.Standing(reading.Senders[i].Key, n.now)
+		net.Talkers = append(net.Talkers, talker)
+	}
+	for i := range reading.Receivers {
+		receiver := hostOf(&reading.Receivers[i])
+		receiver.Verdict = n.ddos.Standing(reading.Receivers[i].Key)
+		net.Receivers = append(net.Receivers, receiver)
+	}
+}

@@ -6,10 +6,14 @@ import (
 	"time"
 
 	"github.com/hark/hark/capture"
+	"github.com/hark/hark/features/packet"
 )
 
 // Sketch estimates how many distinct addresses it was given, to about 5%: HyperLogLog (Flajolet et al. 2007).
 type Sketch [512]uint8
+
+// Add counts an address.
+func (s *Sketch) Add(addr packet.Addr) { s.add(addr.Digest()) }
 
 func (s *Sketch) add(digest uint64) {
 	register := &s[digest%uint64(len(s))]

@@ -20,12 +20,12 @@ const (
 
 // session is a connection to a remote shell, or one refused login.
 type session struct {
-	addr             packet.Addr
-	start, end       capture.Time
-	number           uint64
-	bytes            uint32
-	port, clientPort uint16
-	refused, closed  bool
+	addr                      packet.Addr
+	start, end                capture.Time
+	number                    uint64
+	bytes                     uint32
+	port, clientPort          uint16
+	refused, closed, verified bool
 }
 
 // guesser is a source's latest logins.
@@ -47,7 +47,7 @@ func (m *Monitor) addSession(p *packet.Packet, f *flow.Flow, refused bool) {
 		}
 		g.sessions = slices.Delete(g.sessions, 0, 1)
 	}
-	g.sessions = append(g.sessions, session{f.Server, p.Time, p.Time, p.Number, 0, f.ServerPort, f.ClientPort, refused, refused})
+	g.sessions = append(g.sessions, session{f.Server, p.Time, p.Time, p.Number, 0, f.ServerPort, f.ClientPort, refused, refused, f.Verified})
 	e.weight = uint32(len(g.sessions))
 	m.guessers.touch(e)
 }
@@ -136,5 +136,5 @@ func (m *Monitor) describeGuesser(e *entry[guesser], s []session, now capture.Ti
 			f[sRefused] += 1 / float32(n)
 		}
 	}
-	row.Refused = f[sRefused]
+	row.Refused, row.Verified = f[sRefused], !slices.ContainsFunc(s, func(s session) bool { return !s.verified })
 }

@@ -65,14 +65,14 @@ func (g *gauges[Key]) add(k Key, digest, peer uint64, length uint32) {
 	l.peers[peer>>62] |= 1 << (peer % 64)
 }
 
-// drain returns the loads that are among the n heaviest or are wanted, in order, and empties the gauges.
+// drain returns the n heaviest loads and up to n more that are wanted, in order, and empties the gauges.
 func (g *gauges[Key]) drain(n int, wanted func(Key) bool) []Load[Key] {
 	slices.SortFunc(g.used, func(a, b uint16) int {
 		return cmp.Or(cmp.Compare(g.slots[b].Bytes, g.slots[a].Bytes), cmp.Compare(a, b))
 	})
 	var loads []Load[Key]
 	for rank, at := range g.used {
-		if rank < n || wanted(g.slots[at].Key) {
+		if rank < n || len(loads) < 2*n && wanted(g.slots[at].Key) {
 			loads = append(loads, g.slots[at])
 		}
 		g.slots[at] = Load[Key]{}

@@ -83,6 +83,8 @@ type Source struct {
 	Good, Refused float32
 	// Rate is acts per second, and Usual the device's highest before, for uploads.
 	Rate, Usual float64
+	// Verified says that every login came over a handshake that cannot be forged.
+	Verified bool
 	// Flood is the one that a flooding device takes part in.
 	Flood Victim
 }

@@ -71,14 +71,19 @@ func (h *hosts) at(i uint64) (a address) {
 	return a
 }
 
+func (h *hosts) spell(i uint64) string {
+	a := h.at(i)
+	if h.is4() {
+		return netip.AddrFrom4([4]byte(a[:4])).String()
+	}
+	return netip.AddrFrom16(a).String()
+}
+
 // String spells the pool as a label does: an address, a prefix, or nothing where it is wider.
 func (h *hosts) String() string {
 	switch prefix := h.prefixes[0]; {
-	case h.size == 1 && h.is4():
-		a := h.at(0)
-		return netip.AddrFrom4([4]byte(a[:4])).String()
 	case h.size == 1:
-		return netip.AddrFrom16(h.at(0)).String()
+		return h.spell(0)
 	case len(h.prefixes) > 1 || prefix.Bits() <= 3:
 		return ""
 	default:

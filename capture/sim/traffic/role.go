@@ -61,7 +61,14 @@ func (r *role) labels() (labels []truth.Label) {
 		if needed := float64(r.limit) / r.Rate * 1.2; r.walks() && needed < r.end.Sub(r.start).Seconds() {
 			label.End = r.start.Add(seconds(needed))
 		}
-		labels = append(labels, label)
+		if label.Source != "" || r.from.size > 16 {
+			labels = append(labels, label)
+			continue
+		}
+		for i := range r.from.size {
+			label.Source = r.from.spell(i)
+			labels = append(labels, label)
+		}
 	}
 	return labels
 }

@@ -1,0 +1,38 @@
+package main
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/hark/hark/capture/sim/truth"
+	"github.com/hark/hark/detect"
+	"github.com/hark/hark/detect/ddos"
+	"github.com/hark/hark/detect/model"
+	"github.com/hark/hark/detect/train"
+	"github.com/hark/hark/features/host"
+)
+
+func init() { builders[detect.DDoS] = buildDDoS }
+
+func buildDDoS(ctx context.Context, _ string) error {
+	s := syllabus{slot: ddos.Slot, rows: 4, scenes: func(useful int) int { return 30 * useful }, teach: teachDDoS}
+	return s.build(ctx, train.Options{
+		Learners: []model.Settings{{Method: "cnn", Epochs: 40}}, Balancers: []model.Balancing{{Method: "cc-smote"}},
+	}, "detect/ddos/ddos.model")
+}
+
+func teachDDoS(labels []truth.Label, _ *rand.Rand) teacher {
+	// One kind of attack on a web server spills into the other's lane, where it is neither that attack nor harmless.
+	webAttack := slices.ContainsFunc(labels, func(l truth.Label) bool { return l.Kind == "http-flood" || l.Kind == "slow-http" })
+	return func(monitor *host.Monitor, window detect.Window) (lessons []lesson) {
+		rows := monitor.Targets(window.End, window.Last)
+		for i := range rows {
+			row := &rows[i]
+			if class := ddos.Class(row, row.Start, row.End, labels); class != ddos.Slot.Classes[0] || !webAttack || row.Lane < host.Requests {
+				lessons = append(lessons, lesson{slices.Clone(row.Features[:]), class})
+			}
+		}
+		return lessons
+	}
+}

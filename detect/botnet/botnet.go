@@ -1,0 +1,238 @@
+// Package botnet finds what bots do: scans, sweeps, password guessing, flooding and exfiltration. Naive Bayes,
+// k-NN and an SVM vote on each activity of each source.
+package botnet
+
+import (
+	_ "embed" // the shipped models
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hark/hark/capture"
+	"github.com/hark/hark/capture/sim/truth"
+	"github.com/hark/hark/detect"
+	"github.com/hark/hark/detect/model"
+	"github.com/hark/hark/features/host"
+	"github.com/hark/hark/features/packet"
+)
+
+// The classes, in the order of Slot.Classes.
+const (
+	harmless = iota
+	portScan
+	sweep
+	bruteForce
+	flooding
+	exfiltration
+	unnamed // all that a two-class model can say
+)
+
+var classes = [...]string{"clear", "port-scan", "sweep", "brute-force", "flooding", "exfiltration"}
+
+// kinds lists the attacks that each activity can be.
+var kinds = [...][]int{
+	host.TCPProbes: {portScan, sweep}, host.UDPProbes: {portScan, sweep}, host.Pings: {sweep}, host.ARPProbes: {sweep},
+	host.Logins: {bruteForce}, host.Flooding: {flooding}, host.Uploads: {exfiltration},
+}
+
+//go:embed botnet.model
+var shipped []byte
+
+// Slot is the detector's place for its voters.
+var Slot = model.Slot{Detector: detect.Botnet, Features: host.SourceColumns[:], Classes: classes[:], Shipped: shipped}
+
+func only(addr packet.Addr) netip.Prefix { return host.Victim{Addr: addr}.Prefix() }
+
+// Class gives a row's class according to known answers, for a row that lasted from start to end.
+func Class(row *host.Source, start, end capture.Time, labels []truth.Label) string {
+	for _, label := range labels {
+		if label.Detector == detect.Botnet && label.Start <= end && start <= label.End && truth.Covers(label.Source, only(row.Addr)) &&
+			slices.ContainsFunc(kinds[row.Activity], func(kind int) bool { return classes[kind] == label.Kind }) {
+			return label.Kind
+		}
+	}
+	return classes[harmless]
+}
+
+// ballot is how the voters judged one row.
+type ballot struct {
+	votes  [3]vote
+	voters int
+	ayes   int
+	class  int
+	score  float64
+}
+
+type vote struct {
+	class int
+	score float64 // the probability of an attack
+}
+
+// record is the last ballot on one activity of one source.
+type record struct {
+	ballot
+	at capture.Time
+}
+
+type activityOf struct {
+	addr     packet.Addr
+	activity host.Activity
+}
+
+const (
+	maxRecords = host.MaxSources
+	// recordLife is how long a ballot waits for the next; the slowest scan gives a row an hour.
+	recordLife = time.Hour
+)
+
+// Detector judges the rows of sources.
+type Detector struct {
+	load     func(model.Slot) (model.File, error)
+	convict  func(*host.Source)
+	voters   []*model.Scorer
+	fault    error
+	features [host.SourceWidth]float64
+	records  map[activityOf]record
+	pruned   capture.Time
+	cases    []*charge
+	verdicts []detect.Verdict
+}
+
+// New returns a detector that loads its models when it first needs them. It tells convict of each row that leads to a verdict.
+func New(load func(model.Slot) (model.File, error), convict func(*host.Source)) *Detector {
+	return &Detector{load: load, convict: convict, records: map[activityOf]record{}}
+}
+
+// Status is clear unless the models cannot be loaded.
+func (d *Detector) Status() detect.Status {
+	if d.fault != nil {
+		return detect.Status{Detector: detect.Botnet, State: detect.CannotTell, Why: d.fault.Error()}
+	}
+	return detect.Status{Detector: detect.Botnet, State: detect.Clear}
+}
+
+func (d *Detector) loadVoters() error {
+	file, err := d.load(Slot)
+	if err != nil {
+		return err
+	}
+	for _, m := range file[:min(len(file), len(ballot{}.votes))] {
+		voter, err := Slot.Bind(m)
+		if err != nil {
+			return err
+		}
+		d.voters = append(d.voters, voter)
+	}
+	return nil
+}
+
+// Judge implements detect.Detector.
+func (d *Detector) Judge(window detect.Window, rows []host.Source) []detect.Verdict {
+	if len(rows) > 0 && d.voters == nil && d.fault == nil {
+		d.fault = d.loadVoters()
+	}
+	if len(rows) == 0 || d.fault != nil {
+		return nil
+	}
+	if window.End.Sub(d.pruned) > time.Minute {
+		d.pruned = window.End
+		maps.DeleteFunc(d.records, func(_ activityOf, r record) bool { return window.End.Sub(r.at) > recordLife })
+	}
+	d.cases = slices.DeleteFunc(d.cases, func(c *charge) bool { return c.expires < window.End })
+	for i := range rows {
+		row := &rows[i]
+		b, of := d.poll(row), activityOf{row.Addr, row.Activity}
+		before, known := d.records[of]
+		if known || len(d.records) < maxRecords {
+			d.records[of] = record{b, window.End}
+		}
+		// A split vote must be repeated, unless no more rows can come.
+		if b.ayes == b.voters || b.carried() && (before.carried() || window.Last) {
+			d.accuse(window, row, b)
+			d.convict(row)
+		}
+	}
+	d.verdicts = d.verdicts[:0]
+	for _, c := range d.cases {
+		if c.judged == window.End {
+			d.verdicts = append(d.verdicts, d.verdict(c))
+		}
+	}
+	return d.verdicts
+}
+
+func (b *ballot) carried() bool { return 2*b.ayes > b.voters }
+
+// poll asks each voter whether the row is one of the attacks that its activity can be.
+func (d *Detector) poll(row *host.Source) ballot {
+	for i, feature := range row.Features {
+		d.features[i] = float64(feature)
+	}
+	possible := kinds[row.Activity]
+	// Whatever a voter calls it, a scan of few ports is a sweep, and one of few hosts is a port scan.
+	const few = 8
+	named := possible
+	if len(possible) > 1 && min(row.Ports, row.Hosts) < few {
+		if named = possible[:1]; row.Ports < row.Hosts {
+			named = possible[1:]
+		}
+	}
+	b := ballot{voters: len(d.voters), class: named[0]}
+	var weights [unnamed]float32
+	for i, voter := range d.voters {
+		_, p := voter.Score(d.features[:])
+		v := vote{named[0], float64(p[unnamed])}
+		for _, kind := range possible {
+			v.score += float64(p[kind])
+		}
+		for _, kind := range named {
+			if weights[kind] += p[kind]; p[kind] > p[v.class] {
+				v.class = kind
+			}
+		}
+		if v.score = min(v.score, 1); v.score > 0.5 {
+			b.ayes++
+		} else {
+			v.class = harmless
+		}
+		b.votes[i], b.score = v, b.score+v.score/float64(b.voters)
+	}
+	for _, kind := range named {
+		if weights[kind] > weights[b.class] {
+			b.class = kind
+		}
+	}
+	return b
+}
+
+// spell gives each voter's say, such as "nb sweep, knn sweep, svm clear".
+func (d *Detector) spell(b *ballot) string {
+	says := make([]string, b.voters)
+	for i := range says {
+		says[i] = d.voters[i].Model.Settings.Method + " " + classes[b.votes[i].class]
+	}
+	return strings.Join(says, ", ")
+}
+
+// Standing returns the kind of a source's open verdict, if any, and the votes behind it or else its latest.
+func (d *Detector) Standing(addr packet.Addr, now capture.Time) (kind, votes string) {
+	var latest record
+	for activity := range host.Activity(len(kinds)) {
+		if r := d.records[activityOf{addr, activity}]; r.at > latest.at && now.Sub(r.at) < time.Minute {
+			latest = r
+		}
+	}
+	for _, c := range d.cases {
+		if at := c.place(addr); at >= 0 && c.expires >= now && (kind == "" || c.judged >= latest.at) {
+			kind, latest = classes[c.class], record{c.accused[at].ballot, c.judged}
+		}
+	}
+	return kind, d.spell(&latest.ballot)
+}
+
+// Accused reports whether an open verdict names a source.
+func (d *Detector) Accused(addr packet.Addr, now capture.Time) bool {
+	return slices.ContainsFunc(d.cases, func(c *charge) bool { return c.expires >= now && c.place(addr) >= 0 })
+}

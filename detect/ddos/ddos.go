@@ -1,0 +1,229 @@
+// Package ddos finds floods. A convolutional network, the SS-LSACNN, classifies what each destination receives
+// in each lane; a run of such rows becomes a verdict.
+package ddos
+
+import (
+	_ "embed" // the shipped model
+	"slices"
+	"time"
+
+	"github.com/hark/hark/capture"
+	"github.com/hark/hark/capture/sim/truth"
+	"github.com/hark/hark/detect"
+	"github.com/hark/hark/detect/model"
+	"github.com/hark/hark/features/host"
+	"github.com/hark/hark/features/packet"
+)
+
+// The classes, in the order of Slot.Classes.
+const (
+	harmless = iota
+	synFlood
+	udpFlood
+	icmpFlood
+	reflection
+	fragmentFlood
+	httpFlood
+	slowHTTP
+	unnamed // all that a two-class model can say
+)
+
+var classes = [...]string{"clear", "syn-flood", "udp-flood", "icmp-flood", "reflection", "fragment-flood", "http-flood", "slow-http"}
+
+// kinds lists the attacks that each lane can carry, the plainest first.
+var kinds = [...][]int{
+	host.TCP: {synFlood, reflection}, host.UDP: {udpFlood, reflection}, host.ICMP: {icmpFlood, reflection},
+	host.Fragments: {fragmentFlood}, host.Requests: {httpFlood}, host.Connections: {slowHTTP},
+}
+
+//go:embed ddos.model
+var shipped []byte
+
+// Slot is the detector's place for a model.
+var Slot = model.Slot{Detector: detect.DDoS, Features: host.TargetColumns[:], Classes: classes[:], Shipped: shipped}
+
+// Class gives a row's class according to known answers, for a row that lasted from start to end.
+func Class(row *host.Target, start, end capture.Time, labels []truth.Label) string {
+	for _, label := range labels {
+		if label.Detector == detect.DDoS && label.Start <= end && start <= label.End && truth.Covers(label.Victim, row.Prefix()) &&
+			slices.ContainsFunc(kinds[row.Lane], func(kind int) bool { return classes[kind] == label.Kind }) {
+			return label.Kind
+		}
+	}
+	return classes[harmless]
+}
+
+const (
+	// A row starts a streak with a score of suspicious, and carries one on with likely. One row convicts only if it is certain.
+	likely, suspicious, certain = 0.5, 0.8, 0.97
+	// leastFlood is the fewest packets or requests that are called a flood.
+	leastFlood = 250
+	// streakGap ends a streak: a lane that still has a flood gives a row sooner.
+	streakGap  = 3500 * time.Millisecond
+	maxStreaks = host.MaxTargets
+	hold       = 15 * time.Second
+)
+
+// streak is a victim's run of rows that look like an attack.
+type streak struct {
+	host.Extent
+	row       host.Target // the latest
+	class     int
+	score     float64
+	rows      int
+	count     uint64
+	sources   host.Sketch
+	judged    capture.Time
+	convicted bool
+	spoofed   uint64
+}
+
+// Detector judges the rows of destinations.
+type Detector struct {
+	// Refused counts the suspicious rows that came while the most streaks were open.
+	Refused uint64
+
+	load     func(model.Slot) (model.File, error)
+	scorer   *model.Scorer
+	fault    error
+	features [host.TargetWidth]float64
+	streaks  []*streak
+	index    map[host.Victim]*streak
+	groups   []group
+	floods   []host.Flood
+	verdicts []detect.Verdict
+}
+
+// New returns a detector that loads its model when it first needs it.
+func New(load func(model.Slot) (model.File, error)) *Detector {
+	return &Detector{load: load, index: map[host.Victim]*streak{}}
+}
+
+// Status is clear unless the model cannot be loaded.
+func (d *Detector) Status() detect.Status {
+	if d.fault != nil {
+		return detect.Status{Detector: detect.DDoS, State: detect.CannotTell, Why: d.fault.Error()}
+	}
+	return detect.Status{Detector: detect.DDoS, State: detect.Clear}
+}
+
+// Judge implements detect.Detector.
+func (d *Detector) Judge(window detect.Window, rows []host.Target) []detect.Verdict {
+	d.verdicts, d.floods = d.verdicts[:0], d.floods[:0]
+	if len(rows) > 0 && d.scorer == nil && d.fault == nil {
+		var file model.File
+		if file, d.fault = d.load(Slot); d.fault == nil {
+			d.scorer, d.fault = Slot.Bind(file[0])
+		}
+	}
+	if d.fault != nil {
+		return nil
+	}
+	for i := range rows {
+		d.judgeRow(window, &rows[i])
+	}
+	d.streaks = slices.DeleteFunc(d.streaks, func(s *streak) bool {
+		over := s.rows == 0 || window.End.Sub(s.judged) > streakGap
+		if over {
+			delete(d.index, s.row.Victim)
+		}
+		return over
+	})
+	for _, s := range d.streaks {
+		port := s.row.DstPort
+		d.floods = append(d.floods, host.Flood{
+			Victim: s.row.Victim, Port: port.Value, HasPort: port.Share >= signature,
+			Spoofed: s.spoofed > 0, Reflected: s.class == reflection, Suspected: !s.convicted,
+		})
+	}
+	if len(rows) > 0 {
+		d.report(window)
+	}
+	return d.verdicts
+}
+
+// Floods lists the victims after the last window. The result is valid until the next.
+func (d *Detector) Floods() []host.Flood { return d.floods }
+
+// classify returns the likeliest attack that the row's lane can carry, and the probability that it is one.
+func (d *Detector) classify(row *host.Target) (class int, score float64) {
+	for i, feature := range row.Features {
+		d.features[i] = float64(feature)
+	}
+	_, p := d.scorer.Score(d.features[:])
+	class, score = kinds[row.Lane][0], float64(p[unnamed])
+	for _, kind := range kinds[row.Lane] {
+		if score += float64(p[kind]); p[kind] > p[class] {
+			class = kind
+		}
+	}
+	if p[unnamed] > p[class] && row.Reflector+row.Reply > 0.5 {
+		class = kinds[row.Lane][len(kinds[row.Lane])-1]
+	}
+	return class, min(score, 1)
+}
+
+func (d *Detector) judgeRow(window detect.Window, row *host.Target) {
+	class, score := d.classify(row)
+	s := d.index[row.Victim]
+	switch {
+	case s != nil && score < likely:
+		if !s.convicted {
+			s.rows = 0
+		}
+		return
+	case s != nil:
+	case score < suspicious:
+		return
+	case len(d.streaks) == maxStreaks:
+		d.Refused++
+		return
+	default:
+		s = &streak{Extent: row.Extent}
+		d.streaks, d.index[row.Victim] = append(d.streaks, s), s
+	}
+	s.row, s.class, s.score, s.judged = *row, class, score, window.End
+	s.End, s.Last, s.rows, s.count = row.End, row.Last, s.rows+1, s.count+row.Count
+	s.sources.Merge(&row.Sources)
+	s.convicted = s.convicted || s.proven(window)
+
+	// Real senders come again, and reflectors and those that finished a handshake are real.
+	const leastForged = 100
+	if s.spoofed = s.sources.Count(); s.spoofed < leastForged || row.Lane >= host.Requests || class == reflection || !s.forged() {
+		s.spoofed = 0
+	}
+}
+
+// forged reports whether the sources hardly repeat. A datagram in many fragments, or a mirror port, repeats each a few times.
+func (s *streak) forged() bool {
+	return float64(s.spoofed) >= 0.4*float64(s.count) || s.row.Sources.Count() > 64 && s.sources.Count() > s.row.Sources.Count()*uint64(s.rows)*3/4 && s.rows >= 4
+}
+
+// proven reports whether a streak has lasted long enough for a verdict.
+func (s *streak) proven(window detect.Window) bool {
+	steady := s.rows >= 3 || s.score >= certain || window.Last && s.score >= suspicious
+	switch lane := s.row.Lane; {
+	case lane == host.Connections:
+		return s.rows >= 2 || window.Last
+	case lane == host.Requests:
+		return steady && s.count >= leastFlood && (s.rows >= 2 || window.Last)
+	case window.Incomplete && s.row.Completed > 0: // the missing answers may be hark's own loss
+		return false
+	case lane != host.ICMP && s.row.Completed >= 0.02 && !window.Last: // a crowd's first handshakes are still under way
+		return steady && s.count >= leastFlood && window.End.Sub(s.Start) >= time.Second
+	default:
+		return steady && s.count >= leastFlood
+	}
+}
+
+// Standing returns the kind of flood that a host or its subnet is under, or nothing.
+func (d *Detector) Standing(addr packet.Addr) string {
+	for lane := range host.Lane(len(kinds)) {
+		for _, victim := range [...]host.Victim{{Addr: addr, Lane: lane}, {Addr: addr.Subnet(), Subnet: true, Lane: lane}} {
+			if s := d.index[victim]; s != nil && s.convicted {
+				return classes[s.class]
+			}
+		}
+	}
+	return ""
+}

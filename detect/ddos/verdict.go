@@ -1,0 +1,168 @@
+package ddos
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hark/hark/detect"
+	"github.com/hark/hark/features/host"
+	"github.com/hark/hark/features/packet"
+)
+
+// signature is the share of a flood that must have a port or a protocol for it to describe the flood.
+const signature = 0.9
+
+// verdict joins the streaks of one subject. The heaviest speaks for all.
+func (d *Detector) verdict(on subject, streaks []*streak) detect.Verdict {
+	lead := slices.MaxFunc(streaks, func(a, b *streak) int { return cmp.Compare(a.count, b.count) })
+	row := &lead.row
+	v := detect.Verdict{
+		Detector: detect.DDoS, Kind: classes[lead.class], Method: d.scorer.Model.Settings.Method, Score: lead.score,
+		Victim: detect.SpellPrefix(on.prefix), Start: lead.Start, Records: detect.Span{First: lead.First}, Hold: hold,
+	}
+	v.Subject = v.Victim + " " + on.lane.String()
+	var rate, bits float64
+	var sources host.Sketch
+	latest := slices.MaxFunc(streaks, func(a, b *streak) int { return cmp.Compare(a.End, b.End) })
+	for _, s := range streaks {
+		v.Start, v.Records.First = min(v.Start, s.Start), min(v.Records.First, s.First)
+		// A subnet's row stops counting a host's packets once the host has a streak of its own.
+		if !s.row.Subnet || s.judged == latest.judged {
+			rate, bits = rate+s.row.Rate(), bits+s.row.Rate()*8*float64(s.row.Bytes)/float64(s.row.Count)
+		}
+		sources.Merge(&s.sources)
+	}
+	v.End, v.Records.Last = latest.End, latest.Last
+	senders := max(sources.Count(), 1)
+	if on.prefix.Bits() > 0 {
+		v.Scope = scopeOf(row)
+		v.Scope.Host = on.prefix
+	}
+	from := "about " + detect.SpellCount(float64(senders)) + " sources"
+	if lead.spoofed > 0 {
+		v.Spoofed, from = senders, "forged addresses (spoofed: about "+detect.SpellCount(float64(senders))+")"
+	} else if v.Sources, v.Scope.Handshaken = blame(row); senders == 1 {
+		from = v.Sources[0]
+	}
+	v.Reason, v.Evidence = explain(lead, rate, bits, from)
+	v.Evidence = append(v.Evidence, detect.Evidence{Feature: "sources", Value: float64(senders)})
+	if !on.prefix.IsSingleIP() {
+		v.Reason += " It is spread over the addresses of " + v.Victim + "."
+	}
+	return v
+}
+
+func scopeOf(row *host.Target) (scope detect.Scope) {
+	if row.Proto.Share < signature {
+		return scope
+	}
+	scope.Proto = uint8(row.Proto.Value)
+	if row.Proto.Value != packet.TCP && row.Proto.Value != packet.UDP {
+		return scope
+	}
+	if row.DstPort.Share >= signature {
+		scope.DstPort = row.DstPort.Value
+	}
+	if row.SrcPort.Share >= signature {
+		scope.SrcPort = row.SrcPort.Value
+	}
+	return scope
+}
+
+// blame lists the heaviest senders, and reports whether each has proved its address. A victim's own clients are
+// among the senders too, so where some stand out, only those are listed, and where none does, none is vouched for.
+func blame(row *host.Target) (sources []string, handshaken bool) {
+	const standsOut = 0.02
+	senders := row.Senders()
+	heavy := senders[0].Share >= standsOut
+	handshaken = heavy
+	for _, sender := range senders {
+		if heavy && sender.Share < max(standsOut, senders[0].Share/4) {
+			break
+		}
+		sources, handshaken = append(sources, sender.Addr.String()), handshaken && sender.Verified
+	}
+	return sources, handshaken
+}
+
+func percent(feature string, share float32) detect.Evidence {
+	return detect.Evidence{Feature: feature, Value: 100 * float64(share), Unit: "%"}
+}
+
+// explain says what arrives, and why that is no ordinary load.
+func explain(s *streak, rate, bits float64, from string) (reason string, evidence []detect.Evidence) {
+	row := &s.row
+	to := ""
+	if port := scopeOf(row).DstPort; port != 0 {
+		to = fmt.Sprintf(" to port %d", port)
+	}
+	arrives := func(what string) string {
+		return fmt.Sprintf("%s %s a second%s from %s", detect.SpellCount(rate), what, to, from)
+	}
+	evidence = []detect.Evidence{{Feature: "packets", Value: rate, Unit: "/s"}, {Feature: "traffic", Value: bits / 1e6, Unit: "Mbit/s"}}
+	size := detect.Evidence{Feature: "mean payload", Value: float64(row.MeanSize), Unit: "B"}
+	switch s.class {
+	case synFlood:
+		return fmt.Sprintf("%s; %.0f%% lead to a connection.", arrives(segments(row)), 100*row.Completed),
+			append(evidence, percent("connections completed", row.Completed), percent("without TCP options", row.Bare))
+	case reflection:
+		return arrives(reflected(row)) + ", although the victim was not heard to ask.", append(evidence, size)
+	case udpFlood:
+		what := "UDP datagrams"
+		if row.Proto.Value != packet.UDP {
+			what = "packets of unusual IP protocols"
+		}
+		return fmt.Sprintf("%s; %.0f%% are answered, and they form no stream.", arrives(what), 100*row.Completed),
+			append(evidence, percent("answered", row.Completed), percent("in a new flow", row.NewFlow), size)
+	case icmpFlood:
+		what := "pings"
+		if row.SYN < 0.5 {
+			what = "ICMP messages that answer nothing"
+		}
+		return arrives(what) + ".", append(evidence, size)
+	case fragmentFlood:
+		return fmt.Sprintf("%s, of datagrams that get no answer; %.0f%% lack a first fragment.", arrives("IP fragments"), 100*row.Bare),
+			append(evidence, percent("without a first fragment", row.Bare), size)
+	case httpFlood:
+		return fmt.Sprintf("%s; %.0f%% are served, %.0f%% fail, and %.0f%% carry a query that passes caches.", arrives("web requests"),
+				100*row.Accepted, 100*row.Refused, 100*row.Query),
+			[]detect.Evidence{{Feature: "requests", Value: rate, Unit: "/s"}, percent("served", row.Accepted), percent("failed", row.Refused),
+				percent("abandoned", row.Abandoned), percent("cache-busting", row.Query)}
+	default:
+		return fmt.Sprintf("%d web connections%s from %s are held open: %.0f%% with an unfinished request, %.0f%% sending a few bytes at a time, %.0f%% not reading.",
+				row.Count, to, from, 100*row.Partial, 100*row.Dripping, 100*row.Stalled),
+			[]detect.Evidence{{Feature: "held connections", Value: float64(row.Count)}, percent("unfinished", row.Partial),
+				percent("dripping", row.Dripping), percent("not reading", row.Stalled)}
+	}
+}
+
+func segments(row *host.Target) string {
+	switch {
+	case row.SYN >= 0.5:
+		return "SYNs"
+	case row.Error >= 0.5:
+		return "TCP resets"
+	case row.Reply >= 0.5:
+		return "SYN-ACKs"
+	default:
+		return "stray TCP segments (ACK, FIN or odd flags)"
+	}
+}
+
+// reflected names the protocol of a reflection.
+func reflected(row *host.Target) string {
+	switch row.Lane {
+	case host.TCP:
+		return "TCP SYN-ACKs"
+	case host.ICMP:
+		return "ICMP echo replies"
+	}
+	name := cmp.Or(host.Reflector(row.SrcPort.Value), "UDP")
+	words := []string{name, "answers", fmt.Sprintf("(port %d)", row.SrcPort.Value)}
+	if row.SrcPort.Share < signature {
+		words = []string{name, fmt.Sprintf("(port %d, %.0f%%)", row.SrcPort.Value, 100*row.SrcPort.Share), "and other answers"}
+	}
+	return strings.Join(words, " ")
+}
