@@ -50,12 +50,12 @@ func newClusterCommand() *cobra.Command {
 	flags.IntVarP(&fit.K, "clusters", "k", 0, "the number of clusters; left out, the indices choose it from 2 to 10")
 	flags.StringSliceVar(&f.columns, "columns", nil, "the columns to cluster, as `A,B`; by default all that hold numbers")
 	flags.StringVar((*string)(&fit.Method), "method", string(kmeans.PlusPlus), fmt.Sprint("one of ", kmeans.Methods))
-	flags.IntVar(&fit.Restarts, "restarts", 10, "how many runs to keep the best of")
+	flags.IntVar(&fit.Restarts, "restarts", 0, "how many runs to keep the best of (default 40 on a coreset, else 10)")
 	flags.Uint64Var(&fit.Seed, "seed", 1, "the same seed gives the same clusters")
 	flags.Float64Var(&fit.MaxShare, "max-share", 0, "the share of the rows that a constrained cluster may hold (default 1.2/k)")
 	flags.BoolVar(&f.options.NoCoreset, "no-coreset", false, "cluster all the rows, as a baseline")
 	flags.Float64Var(&f.options.Coreset.Epsilon, "epsilon", coreset.DefaultEpsilon, "the mean group radius, in standard deviations, at which the coreset is complete")
-	flags.IntVar(&f.options.Coreset.Max, "coreset", 0, "the most points in the coreset (default 2% of the rows, up to 1000)")
+	flags.IntVar(&f.options.Coreset.Max, "coreset", 0, "the most points in the coreset (default 2% of the rows, up to 500)")
 	flags.IntVar(&f.options.Refine, "refine", 2, "steps on all rows after the coreset is clustered; 0 keeps the coreset's centres")
 	flags.BoolVar(&f.compare, "compare", false, "run every method with and without the coreset")
 	flags.StringVar(&f.label, "label", "", "a `COLUMN` of known classes to count in each cluster")
@@ -72,6 +72,9 @@ func newClusterCommand() *cobra.Command {
 	return cmd
 }
 
+// coresetRestarts spends some of the time that a coreset saves. A comparison gives both sides the same number.
+const coresetRestarts = 40
+
 // methodAliases are other names that the methods go by.
 var methodAliases = map[kmeans.Method]kmeans.Method{
 	"k-means": kmeans.Plain, "k-means++": kmeans.PlusPlus, "kmeanspp": kmeans.PlusPlus, "fcm": kmeans.Fuzzy, "cmeans": kmeans.Fuzzy, "c-means": kmeans.Fuzzy,
@@ -85,7 +88,7 @@ func (f *clusterFlags) check(cmd *cobra.Command, paths []string) error {
 		return fmt.Errorf("no method %q; there are %v", fit.Method, kmeans.Methods)
 	case cmd.Flags().Changed("clusters") && (fit.K < 1 || fit.K > clustering.MaxK):
 		return fmt.Errorf("-k runs from 1 to %d", clustering.MaxK)
-	case fit.Restarts < 1 || fit.Restarts > 1000 || f.options.Refine < 0:
+	case fit.Restarts < 0 || fit.Restarts > 1000 || f.options.Refine < 0:
 		return errors.New("--restarts runs from 1 to 1000, and --refine from 0")
 	case !(reduction.Epsilon > 0) || math.IsInf(reduction.Epsilon, 0):
 		return errors.New("--epsilon must be above 0")
@@ -110,6 +113,9 @@ func (f *clusterFlags) check(cmd *cobra.Command, paths []string) error {
 func (f *clusterFlags) run(cmd *cobra.Command, paths []string) error {
 	if err := f.check(cmd, paths); err != nil {
 		return usageError{err}
+	}
+	if !f.options.NoCoreset && !f.compare {
+		f.options.Fit.Restarts = cmp.Or(f.options.Fit.Restarts, coresetRestarts)
 	}
 	data, label, err := f.read(cmd, paths)
 	if err != nil {

@@ -29,7 +29,7 @@ type column struct {
 	mean, deviation float64
 }
 
-func finite(value float64) bool { return value-value == 0 }
+func finite(value float64) bool { return math.Abs(value) <= math.MaxFloat64 }
 
 // Standardise takes the named columns, or with none named every column that holds mostly numbers, except aside.
 func Standardise(t *table.Table, names []string, aside *table.Column) (*Data, error) {
@@ -113,24 +113,37 @@ func (d *Data) keepWholeRows() {
 // standardise writes the rows' z-scores to dst. A constant column becomes zeros.
 func (c *column) standardise(dst []float32, rows []int32) {
 	// Working in units of the largest value keeps the squares of huge numbers finite.
-	unit := math.SmallestNonzeroFloat64
+	unit := 1e-300
 	for _, row := range rows {
-		if size := math.Abs(c.Number(int(row))); size > unit {
+		if size := math.Abs(c.value(row)); size > unit {
 			unit = size
 		}
 	}
-	origin := c.Number(int(rows[0])) / unit
+	perUnit := 1 / unit
+	origin := float64(c.value(rows[0]) * perUnit) // a conversion forbids fusing, which would leave equal values unequal
 	var sum, squares float64
 	for _, row := range rows {
-		offset := c.Number(int(row))/unit - origin
+		offset := float64(c.value(row)*perUnit) - origin
 		sum, squares = sum+offset, squares+offset*offset
 	}
 	n := float64(len(rows))
 	mean, deviation := origin+sum/n, math.Sqrt(max(squares/n-sum/n*sum/n, 0))
 	c.mean, c.deviation = mean*unit, deviation*unit
-	for i := 0; i < len(rows) && deviation > 0; i++ {
-		dst[i] = float32((c.Number(int(rows[i]))/unit - mean) / deviation)
+	if deviation == 0 {
+		c.mean = c.value(rows[0])
+		return
 	}
+	perDeviation := 1 / deviation
+	for i, row := range rows {
+		dst[i] = float32((c.value(row)*perUnit - mean) * perDeviation)
+	}
+}
+
+func (c *column) value(row int32) float64 {
+	if cell := c.Cells[row]; finite(cell) {
+		return cell
+	}
+	return c.Number(int(row))
 }
 
 // Names lists the columns that are clustered.

@@ -29,7 +29,7 @@ const (
 type Options struct {
 	// Fit chooses the method. With K 0 the indices choose the number of clusters.
 	Fit kmeans.Options
-	// Coreset sets up the reduction. With Max 0 it keeps at most 2% of the points, and at most 1,000,
+	// Coreset sets up the reduction. With Max 0 it keeps at most 2% of the points, and at most 500,
 	// but room for ten in each cluster.
 	Coreset   coreset.Options
 	NoCoreset bool
@@ -94,7 +94,7 @@ func Run(ctx context.Context, points vec.Matrix, options Options) (result *Resul
 	}
 	result, fitted := &Result{}, points
 	if !options.NoCoreset {
-		room := max(min(points.Rows/50, 1000), 10*cmp.Or(options.Fit.K, MaxChosenK/2))
+		room := max(min(points.Rows/50, 500), 10*cmp.Or(options.Fit.K, MaxChosenK/2))
 		options.Coreset.Max = cmp.Or(options.Coreset.Max, room)
 		options.Coreset.Min = max(options.Coreset.Min, 10*max(options.Fit.K, MaxChosenK))
 		if result.Coreset, err = coreset.Build(ctx, points, options.Coreset); err != nil {

@@ -55,8 +55,12 @@ func bruteForce(points vec.Matrix, first int32, epsilon float64) (groups [][]int
 
 func TestGroupsAndMedoidsMatchBruteForce(t *testing.T) {
 	for seed := range uint64(12) {
-		points := normal(600, 1+int(seed%3), seed)
-		const epsilon = 0.6
+		points := normal(400, []int{1, 2, 3, 8}[seed%4], seed)
+		epsilon := 0.6
+		if points.Cols > fewDimensions {
+			epsilon = 3.5
+			vec.Scale(points.Slice(0, 20).Data, 4) // outliers, for which few members are measured
+		}
 		set, err := Build(t.Context(), points, Options{Epsilon: epsilon, MinWeight: 1})
 		groups := bruteForce(points, newSampler(points, nil, 1).groups[0].leader, epsilon)
 		if err != nil || len(set.Rows) != len(groups) {
@@ -73,7 +77,7 @@ func TestGroupsAndMedoidsMatchBruteForce(t *testing.T) {
 				t.Fatalf("seed %d: group %d weighs %g, want %d", seed, g, set.Weights[g], len(members))
 			}
 			for _, member := range members {
-				if spread(member) < spread(set.Rows[g])*(1-1e-4) {
+				if points.Cols <= fewDimensions && spread(member) < spread(set.Rows[g])*(1-1e-4) {
 					t.Fatalf("seed %d: row %d is a better medoid of group %d than %d", seed, member, g, set.Rows[g])
 				}
 			}

@@ -7,8 +7,9 @@ import (
 	"github.com/hark/hark/features/vec"
 )
 
-// maxTrials bounds the members tried as a group's medoid, which keeps the search linear.
-const maxTrials = 12
+// The members tried as a group's medoid are bounded, which keeps the search linear. In many dimensions the
+// bounds prove little, while the medoid is nearly always among the first.
+const maxTrials, maxTrialsInManyDimensions = 12, 2
 
 // medoidFinder holds the scratch memory of the search, a value per member.
 type medoidFinder struct {
@@ -20,7 +21,7 @@ type medoidFinder struct {
 //
 // f is convex, so a member c that has been tried gives the bound f(x) ≥ f(c) + ∇f(c)·(x−c) for every other.
 // Trying members outwards from the mean, and skipping those whose bound cannot win, proves the medoid within
-// a few trials in few dimensions. After maxTrials the best so far stands.
+// a few trials in few dimensions. After the last trial the best so far stands.
 func (m *medoidFinder) find(s *sampler, g *group) int32 {
 	s.compact(g)
 	n := len(g.rows)
@@ -39,7 +40,11 @@ func (m *medoidFinder) find(s *sampler, g *group) int32 {
 	clear(m.bounds)
 
 	best, least := g.leader, float32(math.MaxFloat32)
-	for range maxTrials {
+	trials := maxTrials
+	if g.columns.Rows > fewDimensions {
+		trials = maxTrialsInManyDimensions
+	}
+	for range trials {
 		next, nearest := -1, float32(math.MaxFloat32)
 		for i, distance := range m.fromMean {
 			if distance < nearest && m.bounds[i] < least {

@@ -3,6 +3,7 @@ package coreset
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/hark/hark/features/vec"
 )
@@ -30,16 +31,12 @@ type sampler struct {
 	total   float64
 	groups  []group
 	leaders vec.Matrix // a column for each group that there may be
-	// The rest is scratch: distances to the leaders and to one group's members, and the members on the move.
+	// The rest is scratch: distances to the leaders and to one group's members, and places among those members.
 	between, measured []float32
 	places            []int32
-	moved             []move
-}
-
-// move is a member of a group on its way to a new one.
-type move struct {
-	group, place int32
-	distance     float32
+	// movers are the rows on their way to a new group, and reaches their squared distances from its leader.
+	movers  []int32
+	reaches []float32
 }
 
 // newSampler starts with one group, led by the point nearest to the least corner of the points' box.
@@ -126,51 +123,82 @@ func (s *sampler) sample(ctx context.Context, epsilon float64, fewest int) float
 func (s *sampler) promote(leader int32) {
 	point := s.points.Row(int(leader))
 	vec.SqDists(s.between, point, s.leaders)
-	s.moved = s.moved[:0]
+	s.movers, s.reaches = s.movers[:0], s.reaches[:0]
 	for i := range s.groups {
 		// By the triangle inequality no member moves if the leaders are two radii apart.
 		if g := &s.groups[i]; s.between[i] < 4*g.radius*g.radius {
-			s.release(int32(i), point)
+			s.release(g, point, s.between[i])
 		}
 	}
-	n := len(s.moved)
-	fresh := group{leader: leader, rows: make([]int32, n), columns: vec.NewMatrix(len(point), n), distances: make([]float32, n)}
-	for to, m := range s.moved {
-		from := &s.groups[m.group]
-		row := from.rows[m.place]
-		fresh.rows[to], fresh.distances[to] = row, m.distance
-		weight := s.weight(row)
-		fresh.weight, from.weight = fresh.weight+weight, from.weight-weight
-		source, stride := from.columns.Data[m.place:], from.columns.Cols
-		for d := range point {
-			fresh.columns.Data[d*n+to] = source[d*stride]
-		}
-	}
-	last := int32(-1)
-	for _, m := range s.moved {
-		if m.group != last {
-			s.tidy(&s.groups[m.group])
-			last = m.group
+	n := len(s.movers)
+	fresh := group{leader: leader, rows: slices.Clone(s.movers), distances: slices.Clone(s.reaches), columns: vec.View(len(point), n, s.room(len(point)*n))}
+	for to, row := range fresh.rows {
+		fresh.weight += s.weight(row)
+		for _, x := range s.points.Row(int(row)) {
+			fresh.columns.Data[to] = x
+			to += n
 		}
 	}
 	s.add(fresh)
 }
 
-// release lists the members of a group that are nearer to the point, and marks them as having left.
-func (s *sampler) release(index int32, point []float32) {
-	g := &s.groups[index]
-	measured := s.measured[:len(g.distances)]
+// room returns memory for a new group's coordinates, if possible from the end of a group that has shrunk.
+func (s *sampler) room(size int) []float32 {
+	for i := range s.groups {
+		if data := &s.groups[i].columns.Data; cap(*data)-len(*data) >= size {
+			spare := (*data)[len(*data):cap(*data)]
+			*data = slices.Clip(*data)
+			return spare
+		}
+	}
+	return make([]float32, size)
+}
+
+// release moves the members of a group that are nearer to the point to the list of movers.
+// The point lies at a squared distance of apart from the group's leader.
+func (s *sampler) release(g *group, point []float32, apart float32) {
+	before := len(s.movers)
+	for _, place := range s.nearer(g, point, apart) {
+		s.movers, s.reaches = append(s.movers, g.rows[place]), append(s.reaches, s.measured[place])
+		g.weight -= s.weight(g.rows[place])
+		g.distances[place] = left
+	}
+	g.members -= len(s.movers) - before
+	s.tidy(g)
+}
+
+// fewDimensions is the most in which measuring all of a group at once beats picking out members.
+const fewDimensions = 4
+
+// nearer returns the places of the members that are nearer to the point, whose distances are then in measured.
+func (s *sampler) nearer(g *group, point []float32, apart float32) []int32 {
+	measured, places, count := s.measured[:len(g.distances)], s.places, 0
+	// The triangle inequality again: a member within half that distance of its leader stays.
+	if len(point) > fewDimensions && g.fewBeyond(apart/4) {
+		for i, distance := range g.distances {
+			if distance > apart/4 {
+				measured[i], places[count] = vec.SqDist(point, s.points.Row(int(g.rows[i]))), int32(i)
+				count += oneIf(measured[i] < distance)
+			}
+		}
+		return places[:count]
+	}
 	vec.SqDists(measured, point, g.columns)
-	places, count := s.places, 0
 	for i, distance := range g.distances {
 		places[count] = int32(i)
 		count += oneIf(measured[i] < distance)
 	}
-	for _, place := range places[:count] {
-		s.moved = append(s.moved, move{index, place, measured[place]})
-		g.distances[place] = left
+	return places[:count]
+}
+
+// fewBeyond guesses from a sample whether few members lie beyond a squared distance from the leader.
+func (g *group) fewBeyond(limit float32) bool {
+	const sample = 32
+	beyond := 0
+	for i := 0; i < len(g.distances); i += 1 + len(g.distances)/sample {
+		beyond += oneIf(g.distances[i] > limit)
 	}
-	g.members -= count
+	return 8*beyond <= min(sample, len(g.distances))
 }
 
 // oneIf compiles to no branch. Which members move is as good as random, so a branch would be mispredicted.
