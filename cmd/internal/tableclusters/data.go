@@ -41,7 +41,7 @@ func Standardise(t *table.Table, names []string, aside *table.Column) (*Data, er
 		return nil, fmt.Errorf("%s: no row has a number in every column; choose fewer with --columns", t.Source())
 	}
 	transposed := vec.NewMatrix(len(d.columns), len(d.rows))
-	vec.Parallel(len(d.columns), 1, func(c, _ int) { d.columns[c].standardise(transposed.Row(c), d.rows) })
+	vec.Parallel(len(d.columns), 1, func(c, _ int) { d.columns[c].standardise(transposed.Row(c), d.columns[c].values(d.rows)) })
 	d.points = transposed.Transposed()
 	return d, nil
 }
@@ -110,40 +110,45 @@ func (d *Data) keepWholeRows() {
 	}
 }
 
-// standardise writes the rows' z-scores to dst. A constant column becomes zeros.
-func (c *column) standardise(dst []float32, rows []int32) {
+// values returns the numbers in the rows.
+func (c *column) values(rows []int32) []float64 {
+	if len(rows) == len(c.Cells) && len(c.Words) == 0 {
+		return c.Cells
+	}
+	values := make([]float64, len(rows))
+	for i, row := range rows {
+		values[i] = c.Number(int(row))
+	}
+	return values
+}
+
+// standardise writes the values' z-scores to dst. A constant column becomes zeros.
+func (c *column) standardise(dst []float32, values []float64) {
 	// Working in units of the largest value keeps the squares of huge numbers finite.
 	unit := 1e-300
-	for _, row := range rows {
-		if size := math.Abs(c.value(row)); size > unit {
+	for _, value := range values {
+		if size := math.Abs(value); size > unit {
 			unit = size
 		}
 	}
 	perUnit := 1 / unit
-	origin := float64(c.value(rows[0]) * perUnit) // a conversion forbids fusing, which would leave equal values unequal
+	origin := float64(values[0] * perUnit) // a conversion forbids fusing, which would leave equal values unequal
 	var sum, squares float64
-	for _, row := range rows {
-		offset := float64(c.value(row)*perUnit) - origin
+	for _, value := range values {
+		offset := float64(value*perUnit) - origin
 		sum, squares = sum+offset, squares+offset*offset
 	}
-	n := float64(len(rows))
+	n := float64(len(values))
 	mean, deviation := origin+sum/n, math.Sqrt(max(squares/n-sum/n*sum/n, 0))
 	c.mean, c.deviation = mean*unit, deviation*unit
 	if deviation == 0 {
-		c.mean = c.value(rows[0])
+		c.mean = values[0]
 		return
 	}
 	perDeviation := 1 / deviation
-	for i, row := range rows {
-		dst[i] = float32((c.value(row)*perUnit - mean) * perDeviation)
+	for i, value := range values {
+		dst[i] = float32((value*perUnit - mean) * perDeviation)
 	}
-}
-
-func (c *column) value(row int32) float64 {
-	if cell := c.Cells[row]; finite(cell) {
-		return cell
-	}
-	return c.Number(int(row))
 }
 
 // Names lists the columns that are clustered.

@@ -30,7 +30,7 @@ type Options struct {
 	// Fit chooses the method. With K 0 the indices choose the number of clusters.
 	Fit kmeans.Options
 	// Coreset sets up the reduction. With Max 0 it keeps at most 2% of the points, and at most 500,
-	// but room for ten in each cluster.
+	// but room for ten in each cluster. Its Cell is a third of its Epsilon.
 	Coreset   coreset.Options
 	NoCoreset bool
 	// Refine is how many steps on all the points follow the clustering of the coreset.
@@ -97,6 +97,7 @@ func Run(ctx context.Context, points vec.Matrix, options Options) (result *Resul
 		room := max(min(points.Rows/50, 500), 10*cmp.Or(options.Fit.K, MaxChosenK/2))
 		options.Coreset.Max = cmp.Or(options.Coreset.Max, room)
 		options.Coreset.Min = max(options.Coreset.Min, 10*max(options.Fit.K, MaxChosenK))
+		options.Coreset.Cell = cmp.Or(options.Coreset.Epsilon, coreset.DefaultEpsilon) / 3
 		if result.Coreset, err = coreset.Build(ctx, points, options.Coreset); err != nil {
 			return nil, err
 		}

@@ -21,6 +21,8 @@ type Options struct {
 	Min, Max int
 	// MinWeight is the weight below which a group is dropped into a neighbour; by default a quarter of the mean.
 	MinWeight float64
+	// Cell, if set, is the side of a grid. The points in one cell count as one, unless that leaves too few to choose from.
+	Cell float64
 	// Weights says how many points each row stands for. They are positive; nil counts each row once.
 	Weights []float32
 }
@@ -51,7 +53,18 @@ func Build(ctx context.Context, points vec.Matrix, options Options) (*Set, error
 	case options.Weights != nil && len(options.Weights) != points.Rows:
 		return nil, fmt.Errorf("%d weights for %d points", len(options.Weights), points.Rows)
 	}
-	s := newSampler(points, options.Weights, min(cmp.Or(options.Max, 1000), points.Rows))
+	options.Max = cmp.Or(options.Max, 1000)
+	if options.Cell > 0 {
+		if rows, weights := merge(points, options.Weights, options.Cell); len(rows) >= max(options.Max, options.Min) {
+			options.Cell, options.Weights = 0, weights
+			set, err := Build(ctx, points.Gather(rows), options)
+			if err == nil {
+				gather(set.Rows, rows, set.Rows)
+			}
+			return set, err
+		}
+	}
+	s := newSampler(points, options.Weights, min(options.Max, points.Rows))
 	cost := s.sample(ctx, cmp.Or(options.Epsilon, DefaultEpsilon), options.Min)
 	if err := ctx.Err(); err != nil {
 		return nil, err

@@ -108,13 +108,16 @@ func TestJamOfOnePercentSurvives(t *testing.T) {
 		points.Row(i)[1] -= 12
 	}
 	// With a least weight of 60, every one of the jam's groups is small enough to be dropped.
-	for _, options := range []Options{{}, {MinWeight: 60}, {Max: 50}} {
+	for _, options := range []Options{{}, {MinWeight: 60}, {Max: 50}, {Cell: 0.05}} {
 		set, err := Build(t.Context(), points, options)
 		if err != nil {
 			t.Fatal(err)
 		}
 		var jam float32
 		for i, weight := range set.Weights {
+			if !slices.Equal(set.Points.Row(i), points.Row(int(set.Rows[i]))) {
+				t.Fatalf("%+v: point %d is not its row", options, i)
+			}
 			if set.Points.Row(i)[1] < -7 {
 				jam += weight
 			}

@@ -34,9 +34,16 @@ type sampler struct {
 	// The rest is scratch: distances to the leaders and to one group's members, and places among those members.
 	between, measured []float32
 	places            []int32
-	// movers are the rows on their way to a new group, and reaches their squared distances from its leader.
+	// The members on their way to a new group: their groups, their places there, and their squared distances to come.
+	donors  []donor
 	movers  []int32
 	reaches []float32
+}
+
+// donor is a group that loses count members.
+type donor struct {
+	*group
+	count int
 }
 
 // newSampler starts with one group, led by the point nearest to the least corner of the points' box.
@@ -123,23 +130,49 @@ func (s *sampler) sample(ctx context.Context, epsilon float64, fewest int) float
 func (s *sampler) promote(leader int32) {
 	point := s.points.Row(int(leader))
 	vec.SqDists(s.between, point, s.leaders)
-	s.movers, s.reaches = s.movers[:0], s.reaches[:0]
+	s.donors, s.movers, s.reaches = s.donors[:0], s.movers[:0], s.reaches[:0]
 	for i := range s.groups {
 		// By the triangle inequality no member moves if the leaders are two radii apart.
 		if g := &s.groups[i]; s.between[i] < 4*g.radius*g.radius {
-			s.release(g, point, s.between[i])
+			places := s.nearer(g, point, s.between[i])
+			for _, place := range places {
+				s.reaches = append(s.reaches, s.measured[place])
+			}
+			if len(places) > 0 {
+				s.donors, s.movers = append(s.donors, donor{g, len(places)}), append(s.movers, places...)
+			}
 		}
 	}
-	n := len(s.movers)
-	fresh := group{leader: leader, rows: slices.Clone(s.movers), distances: slices.Clone(s.reaches), columns: vec.View(len(point), n, s.room(len(point)*n))}
-	for to, row := range fresh.rows {
-		fresh.weight += s.weight(row)
-		for _, x := range s.points.Row(int(row)) {
-			fresh.columns.Data[to] = x
-			to += n
-		}
+	n, at := len(s.movers), 0
+	fresh := group{leader: leader, rows: make([]int32, n), distances: slices.Clone(s.reaches), columns: vec.View(len(point), n, s.room(len(point)*n))}
+	for _, from := range s.donors {
+		s.move(&fresh, at, from.group, s.movers[at:at+from.count])
+		at += from.count
 	}
 	s.add(fresh)
+}
+
+// move takes the members at some places of one group to consecutive places of another.
+func (s *sampler) move(to *group, at int, from *group, places []int32) {
+	for d := range to.columns.Rows {
+		gather(to.columns.Row(d)[at:], from.columns.Row(d), places)
+	}
+	gather(to.rows[at:], from.rows, places)
+	var weight float64
+	for _, place := range places {
+		weight += s.weight(from.rows[place])
+		from.distances[place] = left
+	}
+	to.weight, from.weight, from.members = to.weight+weight, from.weight-weight, from.members-len(places)
+	s.tidy(from)
+}
+
+// gather copies the values at some places to the start of dst, which may be src if the places ascend.
+func gather[T int32 | float32](dst, src []T, places []int32) {
+	dst = dst[:len(places)]
+	for i, place := range places {
+		dst[i] = src[place]
+	}
 }
 
 // room returns memory for a new group's coordinates, if possible from the end of a group that has shrunk.
@@ -152,19 +185,6 @@ func (s *sampler) room(size int) []float32 {
 		}
 	}
 	return make([]float32, size)
-}
-
-// release moves the members of a group that are nearer to the point to the list of movers.
-// The point lies at a squared distance of apart from the group's leader.
-func (s *sampler) release(g *group, point []float32, apart float32) {
-	before := len(s.movers)
-	for _, place := range s.nearer(g, point, apart) {
-		s.movers, s.reaches = append(s.movers, g.rows[place]), append(s.reaches, s.measured[place])
-		g.weight -= s.weight(g.rows[place])
-		g.distances[place] = left
-	}
-	g.members -= len(s.movers) - before
-	s.tidy(g)
 }
 
 // fewDimensions is the most in which measuring all of a group at once beats picking out members.
@@ -223,21 +243,20 @@ func (s *sampler) tidy(g *group) {
 
 // compact closes the holes that members left behind.
 func (s *sampler) compact(g *group) {
+	if g.members == len(g.rows) {
+		return
+	}
 	places, count := s.places, 0
 	for i, distance := range g.distances {
 		places[count] = int32(i)
 		count += oneIf(distance >= 0)
 	}
 	places = places[:count]
-	for to, from := range places {
-		g.rows[to], g.distances[to] = g.rows[from], g.distances[from]
-	}
+	gather(g.rows, g.rows, places)
+	gather(g.distances, g.distances, places)
 	packed := vec.View(g.columns.Rows, count, g.columns.Data)
 	for d := range packed.Rows {
-		source, target := g.columns.Row(d), packed.Row(d)
-		for to, from := range places {
-			target[to] = source[from]
-		}
+		gather(packed.Row(d), g.columns.Row(d), places)
 	}
 	g.rows, g.distances, g.columns = g.rows[:count], g.distances[:count], packed
 }
