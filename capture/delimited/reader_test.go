@@ -22,7 +22,12 @@ func digest(input io.Reader, options Options) string {
 		return "error: " + err.Error()
 	}
 	lines := []string{strings.Join(r.Names, "|")}
-	for {
+	for values := make([]float64, len(r.Names)); ; {
+		// Whether a row can take the short cut depends on the size of reads, so the tests compare the two ways.
+		if r.NextPlain(values) != nil {
+			lines = append(lines, strings.ReplaceAll(strings.Trim(fmt.Sprint(values), "[]"), " ", "|"))
+			continue
+		}
 		fields, err := r.Next()
 		if errors.Is(err, io.EOF) {
 			return strings.Join(lines, " / ")
@@ -178,7 +183,8 @@ func FuzzReader(f *testing.F) {
 		f.Add(seed, false)
 	}
 	f.Fuzz(func(t *testing.T, text string, ragged bool) {
-		whole, pieces := digest(strings.NewReader(text), Options{Ragged: ragged}), digest(iotest.OneByteReader(strings.NewReader(text)), Options{Ragged: ragged})
+		options := Options{Ragged: ragged, Lookahead: 3}
+		whole, pieces := digest(strings.NewReader(text), options), digest(iotest.OneByteReader(strings.NewReader(text)), options)
 		if whole != pieces {
 			t.Errorf("whole: %q; in pieces: %q", whole, pieces)
 		}

@@ -94,22 +94,22 @@ func newWord(text string, number float64) Word {
 
 // AppendText adds a row that holds a word.
 func (c *Column) AppendText(text string) {
-	cell, ok := c.bySpelling[text]
-	if !ok {
-		number, err := strconv.ParseFloat(text, 64)
-		if err != nil {
-			number = math.NaN()
-		}
-		cell = c.intern(text, newWord(text, number))
+	number, err := strconv.ParseFloat(text, 64)
+	if err != nil {
+		number = math.NaN()
 	}
-	c.Cells = append(c.Cells, cell)
+	c.Cells = append(c.Cells, c.word([]byte(text), number))
 }
 
-// intern returns the cell for a spelling that is new to the column.
-func (c *Column) intern(spelling string, word Word) float64 {
+// word returns the cell for a field, which may stand for a number.
+func (c *Column) word(field []byte, number float64) float64 {
+	if cell, ok := c.bySpelling[string(field)]; ok {
+		return cell
+	}
 	if c.bySpelling == nil {
 		c.bySpelling, c.byKey = map[string]float64{}, map[string]float64{}
 	}
+	word := newWord(delimited.Text(field), number)
 	cell, ok := c.byKey[word.Key]
 	if !ok {
 		cell = math.Float64frombits(wordTag | uint64(len(c.Words)))
@@ -117,6 +117,6 @@ func (c *Column) intern(spelling string, word Word) float64 {
 		c.Words = append(c.Words, word)
 		c.byKey[word.Key] = cell
 	}
-	c.bySpelling[spelling] = cell
+	c.bySpelling[string(field)] = cell
 	return cell
 }

@@ -85,6 +85,9 @@ func (s *scanner) readFile(ctx context.Context, path string) error {
 	}
 	s.table.Parts = append(s.table.Parts, Part{name, s.table.Rows()})
 	for ; s.total%4096 != 0 || s.goOn(ctx); s.total++ {
+		if len(s.table.lines) < min(s.batchRows, cap(s.table.lines)) && file.appendPlain(s.table) {
+			continue
+		}
 		fields, err := file.reader.Next()
 		if errors.Is(err, io.EOF) {
 			for _, note := range file.reader.Notes {
@@ -161,6 +164,8 @@ type file struct {
 	reader *delimited.Reader
 	fields []int // by column
 	asText []bool
+	// plain receives a row of numbers. It is nil if a column before the last is read as text, which needs its spelling.
+	plain []float64
 }
 
 func (s *scanner) match(input io.Reader) (*file, error) {
@@ -188,14 +193,42 @@ func (s *scanner) match(input io.Reader) (*file, error) {
 			}
 		}
 	}
+	f.plain = make([]float64, len(reader.Names))
 	for _, name := range s.options.Text {
 		c := delimited.Find(names, name)
 		if c < 0 {
 			return nil, noColumn(name, names)
 		}
-		f.asText[c] = true
+		if f.asText[c] = true; f.fields[c] != len(reader.Names)-1 {
+			f.plain = nil
+		}
 	}
 	return f, nil
+}
+
+// appendPlain adds the next row if it holds only plain numbers.
+func (f *file) appendPlain(t *Table) bool {
+	if f.plain == nil {
+		return false
+	}
+	last := f.reader.NextPlain(f.plain)
+	if last == nil {
+		return false
+	}
+	for c, column := range t.Columns {
+		cell := f.plain[f.fields[c]]
+		if f.asText[c] {
+			cell = column.word(last, cell)
+		}
+		column.Cells = append(column.Cells, cell)
+	}
+	f.count(t)
+	return true
+}
+
+func (f *file) count(t *Table) {
+	t.lines = append(t.lines, int32(f.reader.Line()))
+	t.Parts[len(t.Parts)-1].End++
 }
 
 func (f *file) appendTo(t *Table, fields [][]byte) error {
@@ -214,17 +247,11 @@ func (f *file) appendTo(t *Table, fields [][]byte) error {
 			_, err := f.reader.Float(field)
 			return err
 		case kind == delimited.Word || f.asText[c] && (kind != delimited.Absent || saysNone(field)):
-			text := delimited.Text(field)
-			spelling := text
-			if text != string(field) {
-				spelling = string(field)
-			}
-			cell = column.intern(spelling, newWord(text, cell))
+			cell = column.word(field, cell)
 		}
 		column.Cells = append(column.Cells, cell)
 	}
-	t.lines = append(t.lines, int32(f.reader.Line()))
-	t.Parts[len(t.Parts)-1].End++
+	f.count(t)
 	return nil
 }
 

@@ -62,20 +62,24 @@ func (p Plan) Columns(t *table.Table) ([]*table.Column, error) {
 // Apply prepares the listed rows of the plan's columns.
 func (p Plan) Apply(columns []*table.Column, rows []int32) vec.Matrix {
 	x := vec.NewMatrix(len(rows), p.Width())
-	slots := make([][]int, len(p)) // for each word of each column, its place among the categories
+	slots := make([][]int, len(p))      // for each word of each column, its place among the categories
+	counts := make([][]float32, len(p)) // what 0, 1, 2… become: most values are small counts, and a logarithm is slow
 	for c, in := range p {
 		for _, word := range columns[c].Words {
 			slots[c] = append(slots[c], slices.Index(in.Categories, word.Key))
 		}
+		for count := 0; count <= min(len(rows)/32, 2048) && len(in.Categories) == 0; count++ {
+			counts[c] = append(counts[c], float32(in.scale(float64(count))))
+		}
 	}
-	const block = 1024 // rows that stay in cache while each column is written
+	const block = 256 // rows that stay in cache while each column is written
 	vec.Parallel(len(rows), block, func(lo, hi int) {
 		dst := x.Slice(lo, hi).Data
 		for c := range p {
 			if in := &p[c]; len(in.Categories) > 0 {
 				in.putCategories(dst, x.Cols, columns[c], rows[lo:hi], slots[c])
 			} else {
-				in.putNumbers(dst, x.Cols, columns[c], rows[lo:hi])
+				in.putNumbers(dst, x.Cols, columns[c], rows[lo:hi], counts[c])
 			}
 			dst = dst[p[c].Width():]
 		}
@@ -83,11 +87,10 @@ func (p Plan) Apply(columns []*table.Column, rows []int32) vec.Matrix {
 	return x
 }
 
-func (in *Input) putNumbers(dst []float32, stride int, column *table.Column, rows []int32) {
-	zero := float32(in.scale(0)) // the commonest value of most counters
+func (in *Input) putNumbers(dst []float32, stride int, column *table.Column, rows []int32, counts []float32) {
 	for i, row := range rows {
-		if column.Cells[row] == 0 {
-			dst[i*stride] = zero
+		if count := int(column.Cells[row]); uint(count) < uint(len(counts)) && float64(count) == column.Cells[row] {
+			dst[i*stride] = counts[count]
 		} else {
 			in.Number(dst[i*stride:], column.Number(int(row)))
 		}

@@ -127,7 +127,10 @@ func compress(value, knee float64) float64 {
 	if knee == 0 || value == 0 {
 		return value
 	}
-	return math.Copysign(math.Log(1+math.Abs(value)/knee), value)
+	if value < 0 {
+		return -math.Log(1 - value/knee)
+	}
+	return math.Log(1 + value/knee)
 }
 
 // Width is how many numbers the column becomes.
