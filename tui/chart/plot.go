@@ -198,9 +198,15 @@ func (p Plot) Trace(style theme.Style, values []float64) {
 
 // Area is Trace, filled down to the axis.
 func (p Plot) Area(style theme.Style, values []float64) {
-	for x, v := range Resample(values, 2*p.W) {
+	values = Resample(values, 2*p.W)
+	for x, v := range values {
 		for y := p.dotY(v); known(v) && y < 4*p.H; y++ {
-			p.dot(x, y, style)
+			p.dot(x, y, style|theme.Soft)
+		}
+	}
+	for x, v := range values {
+		if known(v) {
+			p.dot(x, p.dotY(v), style)
 		}
 	}
 }

@@ -98,7 +98,7 @@ func (p *Radio) Draw(c chart.Canvas, v *View) {
 		top, c = c.CutTop(3 + min(max(len(channels(v.Frame)), 1), max(c.H/6, 1)))
 		p.drawChannels(top, v)
 		if c.W >= 140 {
-			history, c = c.CutLeft(c.W - 76)
+			history, c = c.CutLeft(c.W * 19 / 40)
 		} else {
 			history, c = c.CutTop(c.H * 2 / 5)
 		}

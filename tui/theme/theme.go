@@ -39,6 +39,7 @@ const (
 	Reverse        // a badge
 	Selected       // the chosen row
 	Fill           // the colour goes behind the text
+	Soft           // the colour is nearer the background's, for the inside of an area
 )
 
 const (
@@ -53,6 +54,13 @@ var palette = [firstHeat + heatLevels][2]ansi.IndexedColor{
 	Muted: {246, 241}, Faint: {239, 249}, Accent: {81, 25}, Good: {78, 28}, Warn: {221, 130}, Bad: {203, 160},
 	firstSeries: {75, 26}, {141, 91}, {43, 30}, {215, 166}, {211, 162}, {149, 64},
 	firstHeat: {234, 255}, {17, 195}, {18, 153}, {25, 117}, {31, 80}, {37, 78}, {78, 184}, {185, 214}, {215, 202}, {203, 160},
+}
+
+// softened is the palette under Soft. A colour that is missing here stays as it is.
+var softened = map[Style][2]ansi.IndexedColor{
+	Accent: {24, 153}, Good: {22, 151}, Warn: {94, 223}, Bad: {88, 217},
+	firstSeries: {24, 153}, firstSeries + 1: {60, 183}, firstSeries + 2: {23, 152},
+	firstSeries + 3: {94, 223}, firstSeries + 4: {89, 218}, firstSeries + 5: {58, 187},
 }
 
 // Series returns the colour of the nth of several things that are neither good nor bad.
@@ -79,7 +87,11 @@ func (t Theme) Sequence(s Style) string {
 	if s&Selected != 0 {
 		sgr = sgr.BackgroundColor(pick(ansi.IndexedColor(254), ansi.IndexedColor(237)))
 	}
-	switch pair := palette[s&colorMask]; {
+	pair := palette[s&colorMask]
+	if soft, ok := softened[s&colorMask]; ok && s&Soft != 0 {
+		pair = soft
+	}
+	switch {
 	case s&colorMask == Plain:
 	case s&Fill != 0:
 		sgr = sgr.BackgroundColor(pick(pair[1], pair[0]))
