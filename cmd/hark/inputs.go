@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -46,6 +47,7 @@ func (f *inputFlags) openLive(device string, paths []string) (source capture.Sou
 		source, err = live.Interface(device)
 		return source, device, err
 	}
+	f.options.Signal.Start = capture.At(time.Now()) // raw IQ carries no time
 	if source, err = f.open(paths); err != nil {
 		return nil, "", err
 	}
