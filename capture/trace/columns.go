@@ -31,6 +31,9 @@ const (
 	quantities
 )
 
+// day is in nanoseconds. Times in days count from a spreadsheet's day 0, which is unixDay days before 1970.
+const day, unixDay = 86400e9, 25569
+
 var (
 	lengthUnits = map[string]float64{"m": 1, "km": 1000, "cm": 0.01}
 	speedUnits  = map[string]float64{"ms": 1, "mps": 1, "kmh": 1 / 3.6, "kph": 1 / 3.6, "mph": 0.44704}
@@ -54,7 +57,7 @@ var spellings = [quantities]struct {
 	latitude:      {"latitude lat", angleUnits},
 	longitude:     {"longitude lon lng long", angleUnits},
 	clock: {"time timestamp datetime ts t gpstime simtime unixtime epoch elapsed seconds",
-		map[string]float64{"utc": 0, "s": 1e9, "sec": 1e9, "seconds": 1e9, "ms": 1e6, "us": 1e3, "µs": 1e3, "μs": 1e3, "ns": 1, "min": 60e9}},
+		map[string]float64{"utc": 0, "s": 1e9, "sec": 1e9, "seconds": 1e9, "ms": 1e6, "us": 1e3, "µs": 1e3, "μs": 1e3, "ns": 1, "min": 60e9, "days": day}},
 	date:    {"date", nil},
 	node:    {"node nodeid nodeidnumber vehicle vehicleid mote moteid station device deviceid sensor sensorid mac sender src source", nil},
 	channel: {"channel chan ch", nil},

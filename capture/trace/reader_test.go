@@ -35,6 +35,7 @@ func TestSpellings(t *testing.T) {
 		"t,rssi\n1970-01-01T01:00:00.5+01:00,-71.5\n1970-01-01T00:00:01Z,-80\n":      plain,
 		"date,time,rssi\n1970-01-02,00:00:01,-80\n":                                  "86401 -80",
 		"time,rssi\n1700000000500,-80\n":                                             "1.7000000005e+09 -80",
+		"time_days,rssi\n25570.5,-80\n":                                              "129600 -80",
 		"time,rssi\n-2,-80\n-1,-81\n":                                                "0 -80|1 -81",
 		"-71\n-80\n":                                                                 "0 -71|0.25 -80",
 		"time,Node ID,ch,rssi,noise\n1,a,26,-70,-95\n2,b,26,,\n":                     "1 26 a -70 25|2 26 b",
@@ -51,8 +52,9 @@ func TestSpellings(t *testing.T) {
 
 func TestFaultsNameTheirCause(t *testing.T) {
 	for text, want := range map[string]string{
-		"-71\n-80\n":                        "--rate",
-		"time,temperature\n1,20\n":          "no column named rssi",
+		"-71\n-80\n":               "--rate",
+		"time,temperature\n1,20\n": "no column named rssi",
+		"time,rssi\n45365.41666667,-80\n45365.41667824,-80\n": "time_days",
 		"1,2,3\n4,5,6\n":                    "no header",
 		"time,rssi\n":                       "no readings",
 		"time,rssi\n01/02/2024 10:00,-80\n": "day from the month",

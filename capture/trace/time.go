@@ -17,8 +17,11 @@ type timekeeper struct {
 	// lead is what has been added to a trace that starts before zero.
 	lead     capture.Time
 	previous capture.Time
-	// back and forth count the steps among the first rows.
-	back, forth int
+	// back counts the steps back before time has first advanced.
+	back     int
+	advanced bool
+	// counted says that the times are numbers, not dates.
+	counted bool
 }
 
 // time returns when a row was measured.
@@ -36,18 +39,32 @@ func (r *Reader) time(fields [][]byte) (capture.Time, error) {
 	if r.rows == 0 {
 		r.clock.lead, r.clock.previous = max(-at, 0), at
 	}
-	const judged = 8
-	if c := &r.clock; c.forth == 0 {
-		if at > c.previous {
-			c.forth++
-		} else if at < c.previous {
-			c.back++
-		}
-		if c.previous = at; c.back == judged {
-			return 0, fmt.Errorf("line %d: time runs backwards; sort the rows with the oldest first", r.table.Line())
-		}
+	if !r.clock.advanced {
+		err = r.checkStart(at)
 	}
-	return at + r.clock.lead, nil
+	return at + r.clock.lead, err
+}
+
+// checkStart looks at the rows up to the first step forward, for times that would be misread without a word.
+func (r *Reader) checkStart(at capture.Time) error {
+	const (
+		mostStepsBack = 8
+		// A spreadsheet's dates from 2000 to 2050, read as seconds, step by less than this for rows up to 20 s apart.
+		firstSerial, lastSerial, serialStep = 36526 * time.Second, 54789 * time.Second, 240 * time.Microsecond
+	)
+	c := &r.clock
+	step, since := at.Sub(c.previous), time.Duration(at)
+	c.previous, c.advanced = at, step > 0
+	if step < 0 {
+		c.back++
+	}
+	switch {
+	case c.back == mostStepsBack:
+		return fmt.Errorf("line %d: time runs backwards; sort the rows with the oldest first", r.table.Line())
+	case c.advanced && step < serialStep && since >= firstSerial && since < lastSerial && r.columns[clock].factor == 0 && c.counted:
+		return fmt.Errorf("line %d: the times may be seconds or a spreadsheet's dates; name the column time_s or time_days", r.table.Line())
+	}
+	return nil
 }
 
 func (r *Reader) stamp(fields [][]byte) (capture.Time, error) {
@@ -58,9 +75,14 @@ func (r *Reader) stamp(fields [][]byte) (capture.Time, error) {
 		return 0, r.fault(field, kind)
 	case kind == delimited.Absent || math.IsInf(count, 0):
 		return 0, unreadableError{fmt.Errorf("line %d has no time", r.table.Line())}
+	case kind == delimited.Number && factor == day:
+		const precision = time.Millisecond // a spreadsheet keeps no more
+		at, err := r.inRange((count - unixDay) * day)
+		return capture.Time(time.Duration(at).Round(precision)), err
 	case kind == delimited.Number && factor != 0:
 		return r.inRange(count * factor)
 	case kind == delimited.Number:
+		r.clock.counted = true
 		return r.dateInRange(delimited.Epoch(count))
 	}
 	text := string(field)

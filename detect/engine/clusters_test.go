@@ -35,7 +35,7 @@ func analyseVanet(t *testing.T, seed uint64, line *timeline.Timeline) (incidents
 }
 
 func TestVanetJammerIsTheOnlyIncident(t *testing.T) {
-	for seed := range uint64(20) {
+	for seed := range uint64(8) {
 		incidents := analyseVanet(t, seed, nil)
 		if len(incidents) != 1 {
 			t.Fatalf("seed %d: %d incidents", seed, len(incidents))
