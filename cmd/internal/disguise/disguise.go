@@ -35,9 +35,6 @@ func (m *Method) Set(name string) error {
 	}
 }
 
-// UnmarshalText is Set.
-func (m *Method) UnmarshalText(text []byte) error { return m.Set(string(text)) }
-
 func (m *Method) String() string { return string(*m) }
 
 // Type names the value in a flag's help.

@@ -112,7 +112,7 @@ func transportLength(p *packet.Packet) uint16 {
 func appendIPv4(out []byte, p *packet.Packet, src, dst []byte) []byte {
 	start := len(out)
 	out = be.AppendUint16(append(out, 0x45, 0), 20+transportLength(p))
-	out = be.AppendUint16(append(out, 0, 0), fragmentField[p.Fragment])
+	out = be.AppendUint16(be.AppendUint16(out, p.Datagram), fragmentField[p.Fragment])
 	out = append(append(append(out, p.TTL, byte(p.Proto), 0, 0), src...), dst...)
 	var sum uint32
 	for i := start; i < len(out); i += 2 {
@@ -132,7 +132,7 @@ func appendIPv6(out []byte, p *packet.Packet, src, dst []byte) []byte {
 	out = be.AppendUint16(append(out, 0x60, 0, 0, 0), length)
 	out = append(append(append(out, next, p.TTL), src...), dst...)
 	if field := fragmentField[p.Fragment]; next == fragmentHeader {
-		out = be.AppendUint32(be.AppendUint16(append(out, byte(p.Proto), 0), field<<3|field>>13), 0)
+		out = be.AppendUint32(be.AppendUint16(append(out, byte(p.Proto), 0), field<<3|field>>13), uint32(p.Datagram))
 	}
 	return out
 }

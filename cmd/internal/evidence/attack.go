@@ -23,7 +23,7 @@ type Attack struct {
 
 // AttackOf reports false for an incident that is not about IP traffic.
 func AttackOf(incident *detect.Incident) (Attack, bool) {
-	if !incident.Scope.Host.IsValid() {
+	if incident.Detector != detect.DDoS && incident.Detector != detect.Botnet {
 		return Attack{}, false
 	}
 	victim, _ := mute.Address(incident.Victim)
@@ -41,9 +41,14 @@ func AttackOf(incident *detect.Incident) (Attack, bool) {
 
 // Fits reports whether a packet goes the attack's way and has its protocol and ports.
 func (a *Attack) Fits(p *packet.Packet) bool {
-	aimed := a.host.contains(p.Src)
-	if a.Victim.IsValid() {
-		aimed = a.victim.contains(p.Dst) && (aimed || a.host.contains(p.Dst))
+	var aimed bool
+	switch {
+	case !a.scope.Host.IsValid(): // many attack many
+		aimed = a.Names(p.Src)
+	case a.Victim.IsValid():
+		aimed = a.victim.contains(p.Dst) && (a.host.contains(p.Src) || a.host.contains(p.Dst))
+	default:
+		aimed = a.host.contains(p.Src)
 	}
 	return aimed && p.Proto != packet.ARP && (a.scope.Proto == 0 || a.scope.Proto == uint8(p.Proto)) &&
 		(a.scope.SrcPort == 0 || a.scope.SrcPort == p.SrcPort) && (a.scope.DstPort == 0 || a.scope.DstPort == p.DstPort)

@@ -41,7 +41,10 @@ type (
 		Format           [16]byte
 	}
 	sweepHead   struct{ LowHz, StepHz float64 }
-	readingHead struct{ RSSI, SNIR, PDR, X, Y, Speed float32 }
+	readingHead struct {
+		RSSI, SNIR, PDR, X, Y, Speed, RelativeSpeed float32
+		NodeSize                                    uint32 // the channel's name follows the node's
+	}
 )
 
 func appendItem(out []byte, number uint64, stamp capture.Time, record *capture.Record) []byte {
@@ -70,8 +73,8 @@ func appendBody(out []byte, record *capture.Record) []byte {
 		out, _ = binary.Append(out, le, record.Sweep.PowerDB)
 	case capture.KindReading:
 		r := record.Reading
-		out, _ = binary.Append(out, le, readingHead{r.RSSI, r.SNIR, r.PDR, r.X, r.Y, r.Speed})
-		out = append(out, r.Node...)
+		out, _ = binary.Append(out, le, readingHead{r.RSSI, r.SNIR, r.PDR, r.X, r.Y, r.Speed, r.RelativeSpeed, uint32(len(r.Node))})
+		out = append(append(out, r.Node...), r.Channel...)
 	}
 	return append(out, record.Data...)
 }
@@ -124,8 +127,15 @@ func decodeBody(record *capture.Record, body []byte) error {
 	case capture.KindReading:
 		var h readingHead
 		n, err := binary.Decode(body, le, &h)
-		record.Reading = &capture.Reading{Node: string(body[n:]), RSSI: h.RSSI, SNIR: h.SNIR, PDR: h.PDR, X: h.X, Y: h.Y, Speed: h.Speed}
-		return err
+		names := string(body[n:])
+		if err != nil || uint64(h.NodeSize) > uint64(len(names)) {
+			return errDamaged
+		}
+		record.Reading = &capture.Reading{
+			Node: names[:h.NodeSize], Channel: names[h.NodeSize:],
+			RSSI: h.RSSI, SNIR: h.SNIR, PDR: h.PDR, X: h.X, Y: h.Y, Speed: h.Speed, RelativeSpeed: h.RelativeSpeed,
+		}
+		return nil
 	default:
 		return errDamaged
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hark/hark/capture"
 	"github.com/hark/hark/capture/iq"
+	"github.com/hark/hark/capture/trace"
 	"github.com/hark/hark/tui/inert"
 )
 
@@ -59,9 +60,11 @@ func (e *Export) writeRows(out io.Writer) (count int, err error) {
 			_ = rows.Write(sweepRow(item.Time.UTC(), item.Sweep))
 		case capture.KindReading:
 			if count == 0 {
-				_ = rows.Write([]string{"time", "node", "rssi", "snir", "pdr", "x", "y", "speed"})
+				_ = rows.Write(trace.Header)
 			}
-			_ = rows.Write(readingRow(item.Time, item.Reading))
+			item.Reading = new(*item.Reading)
+			item.Reading.Node, item.Reading.Channel = inert.Cell(item.Reading.Node), inert.Cell(item.Reading.Channel)
+			_ = rows.Write(trace.Row(&item.Record))
 		default:
 			continue
 		}
@@ -79,18 +82,6 @@ func sweepRow(at time.Time, sweep *capture.Sweep) []string {
 	}
 	for _, level := range sweep.PowerDB {
 		row = append(row, strconv.FormatFloat(float64(level), 'f', -1, 32))
-	}
-	return row
-}
-
-func readingRow(at capture.Time, r *capture.Reading) []string {
-	row := []string{at.String(), inert.Cell(r.Node)}
-	for _, value := range []float32{r.RSSI, r.SNIR, r.PDR, r.X, r.Y, r.Speed} {
-		cell := ""
-		if !math.IsNaN(float64(value)) {
-			cell = strconv.FormatFloat(float64(value), 'f', -1, 32)
-		}
-		row = append(row, cell)
 	}
 	return row
 }

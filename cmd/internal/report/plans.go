@@ -17,7 +17,9 @@ const maxChannels = 4
 
 var unknown = float32(math.NaN())
 
-func overIP(incident *detect.Incident) bool { return incident.Scope.Host.IsValid() }
+func overIP(incident *detect.Incident) bool {
+	return incident.Detector == detect.DDoS || incident.Detector == detect.Botnet
+}
 
 func always(*detect.Incident) bool { return true }
 
@@ -28,6 +30,9 @@ func (s stretch) overview(incidents []detect.Incident) []plan {
 		{"IP traffic", chart.Unit("b/s"), []measure{ofNet("bits", func(n *timeline.Net) float32 { return n.Bits })}, true, overIP},
 		{"New flows", chart.Unit("/s"), []measure{ofNet("flows", func(n *timeline.Net) float32 { return n.NewFlows })}, true, overIP},
 		tracePlan(),
+	}
+	if extent := s.timeline.Extent(); extent.HasBand && !extent.HasAir && !extent.HasNet {
+		plans = plans[1:] // blocks of samples come at a fixed rate
 	}
 	for _, name := range s.channels(incidents) {
 		plans = append(plans, channelPlans(name)...)

@@ -70,8 +70,8 @@ func saveMutes(path string, added, removed []mute.Rule) error {
 }
 
 func editMutes(text string, added, removed []mute.Rule) string {
-	const quoted, comment = `"[^"\n]*"|'[^'\n]*'`, `#[^\n]*`
-	array := regexp.MustCompile(`(?mi)^[ \t]*mutes[ \t]*=[ \t]*\[((?:[\s,]|` + quoted + `|` + comment + `\n)*)\]`)
+	const quoted, comment = `"[^"\n]*"|'[^'\n]*'`, `#[^\r\n]*`
+	array := regexp.MustCompile(`(?mi)^[ \t]*mutes[ \t]*=[ \t]*\[((?:[\s,]|` + quoted + `|` + comment + `\r?\n)*)\]`)
 	newline := "\n"
 	if strings.Contains(text, "\r\n") {
 		newline = "\r\n"

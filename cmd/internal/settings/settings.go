@@ -164,5 +164,5 @@ func (s *Settings) Check() error {
 			return errors.New(limit.rule)
 		}
 	}
-	return nil
+	return s.EVE.Disguise.Set(string(s.EVE.Disguise))
 }
