@@ -74,16 +74,9 @@ func (f *floor) followNoise(at capture.Time, level float32) {
 }
 
 // followEnergy learns from bare RSSI. That may be a link's signal, which climbs as its sender comes nearer,
-// so the floor follows every rise but a severe step.
-func (f *floor) followEnergy(at capture.Time, level float32) {
-	if quartile, ended := f.add(at, level); ended && (f.blocks == 0 || quartile < f.level+severeEnergy) {
-		f.level = max(f.median(quartile), quartile)
-	}
-}
-
-// followLink learns from the RSSI of a link that delivers, and follows any rise.
-func (f *floor) followLink(at capture.Time, level float32) {
-	if quartile, ended := f.add(at, level); ended {
+// so the floor follows every rise but a severe step, and that too while the link delivers.
+func (f *floor) followEnergy(at capture.Time, level float32, delivers bool) {
+	if quartile, ended := f.add(at, level); ended && (delivers || f.blocks == 0 || quartile < f.level+severeEnergy) {
 		f.level = max(f.median(quartile), quartile)
 	}
 }

@@ -86,7 +86,9 @@ func (g *Grouper) Group(d *Detector, frame *timeline.Frame, open []detect.Incide
 	return families
 }
 
-func logarithm(rate float32) float32 { return float32(math.Log10(1 + float64(rate))) }
+func logarithm(rate float32) float32 {
+	return max(float32(math.Log10(float64(rate))), timeline.LeastLogarithm)
+}
 
 var signalMeasure = timeline.Measure{Name: "signal", Unit: "dBm"}
 
@@ -99,7 +101,7 @@ func (d *Detector) tracedNodes(open []detect.Incident, now capture.Time) timelin
 			if s.node == "" || now.Sub(s.last) > shownFor {
 				continue
 			}
-			node := timeline.Node{Name: s.node, X: s.sight.rssi}
+			node := timeline.Node{Name: s.node, X: s.sight.rssi, Y: logarithm(0)}
 			if s.interval > 0 {
 				node.Y = logarithm(float32(1 / s.interval.Seconds()))
 			}
@@ -156,7 +158,7 @@ func hosts(net *timeline.Net, open []detect.Incident) timeline.Family {
 	for i, host := range slices.Concat(net.Talkers, net.Receivers) {
 		at, seen := index[host.Address]
 		if !seen {
-			node := timeline.Node{Name: host.Address.String()}
+			node := timeline.Node{Name: host.Address.String(), X: logarithm(0), Y: logarithm(0)}
 			blame(&node, open, func(victim string) bool {
 				prefix, err := netip.ParsePrefix(victim)
 				return err == nil && prefix.Contains(host.Address)

@@ -44,7 +44,7 @@ func TestHostsAreVictimsByPrefixAndAttackersBySource(t *testing.T) {
 		return timeline.Host{Address: netip.MustParseAddr(address), Packets: packets}
 	}
 	frame := &timeline.Frame{Net: &timeline.Net{
-		Talkers: []timeline.Host{host("192.0.2.1", 9999), host("10.0.0.5", 9), host("10.0.1.5", 9)}, Receivers: []timeline.Host{host("10.0.0.5", 9999)},
+		Talkers: []timeline.Host{host("192.0.2.1", 9999), host("10.0.0.5", 9), host("10.0.1.5", 9)}, Receivers: []timeline.Host{host("10.0.0.5", 10000)},
 	}}
 	flood := []detect.Incident{{ID: 1, Kind: "udp-flood", Victim: "10.0.0.0/24", Sources: []string{"192.0.2.1"}}}
 	nodes := new(Grouper).Group(New(Options{}), frame, flood, 0)[0].Nodes

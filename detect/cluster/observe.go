@@ -117,11 +117,8 @@ func (s *stream) measure(at capture.Time, p *Profile, quietLevel float32) {
 	case s.episode.confirmed:
 	case s.hasSNIR:
 		s.floor.followNoise(at, level)
-	case p.Delivery > goodDelivery:
-		// Whatever a link delivers at is its own signal, however suddenly it came.
-		s.floor.followLink(at, level)
 	case !(p.Delivery < poorDelivery):
-		s.floor.followEnergy(at, level)
+		s.floor.followEnergy(at, level, p.Delivery > goodDelivery)
 	}
 	if s.floor.blocks == 0 {
 		return

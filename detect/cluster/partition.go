@@ -58,7 +58,7 @@ func (r *reducer) reduce(signals []timeline.Signal) []timeline.Weighted {
 		}
 		r.weights[at]++
 	}
-	options := coreset.Options{Weights: r.weights, Min: maxCoreset / 4, Max: maxCoreset, Epsilon: epsilonDB}
+	options := coreset.Options{Weights: r.weights, Min: maxCoreset / 2, Max: maxCoreset, Epsilon: epsilonDB}
 	set := must(coreset.Build(context.Background(), vec.View(len(r.signals), dimensions, r.places), options))
 	points := make([]timeline.Weighted, len(set.Rows))
 	for i, row := range set.Rows {

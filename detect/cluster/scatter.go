@@ -42,11 +42,13 @@ func (d *Detector) Scatters(now capture.Time) []timeline.Scatter {
 	return scatters
 }
 
-// scatter keeps the last coreset until enough has been heard to change the picture.
+// scatter keeps the last coreset until enough has been heard to change the picture: an eighth of the signals,
+// less of them as it ages, or any that are severe.
 func (c *channel) scatter(r *reducer, now capture.Time) timeline.Scatter {
 	s := &c.shown
 	fresh, age := c.heard-s.heard, now.Sub(s.at)
-	if 8*fresh > len(c.signals) || fresh > 0 && age >= 5*time.Second || c.severeCount > s.severe && age >= time.Second {
+	share := float64(fresh) / float64(len(c.signals))
+	if share > 1.0/8 || share*age.Seconds() > 0.3 || c.severeCount > s.severe && age >= time.Second {
 		s.Channel, s.Heard, s.Coreset = c.name, len(c.signals), r.reduce(c.signals)
 		s.at, s.heard, s.severe = now, c.heard, c.severeCount
 	}

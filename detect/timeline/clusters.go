@@ -60,9 +60,12 @@ type Family struct {
 // Measure is an axis of a Family.
 type Measure struct {
 	Name, Unit string
-	// Logarithmic says that the values are log10(1+v).
+	// Logarithmic says that the values are powers of ten.
 	Logarithmic bool
 }
+
+// LeastLogarithm stands for a rate of next to nothing.
+const LeastLogarithm = -1
 
 // Node is a station, a host or a node of a trace.
 type Node struct {

@@ -86,10 +86,15 @@ func (g *nodeGroup) state() chart.Span {
 }
 
 func measureLabel(measure timeline.Measure) func(float64) string {
-	if measure.Logarithmic {
-		return func(value float64) string { return chart.SI(math.Round(10*(math.Pow(10, value)-1))/10, measure.Unit) }
+	if !measure.Logarithmic {
+		return wholeIn(" " + measure.Unit)
 	}
-	return wholeIn(" " + measure.Unit)
+	return func(exponent float64) string {
+		if exponent <= timeline.LeastLogarithm {
+			return "0" + measure.Unit
+		}
+		return chart.SI(math.Round(10*math.Pow(10, exponent))/10, measure.Unit)
+	}
 }
 
 func (p *Clusters) drawGroups(c chart.Canvas, v *View) {
@@ -121,7 +126,7 @@ func (p *Clusters) drawGroups(c chart.Canvas, v *View) {
 
 func memberTable(family *timeline.Family, nodes []timeline.Node) chart.Table {
 	table := chart.Table{Columns: []chart.Column{
-		{}, {Title: "name", Flex: 12}, {Title: family.X.Name, Right: true, Drop: 1}, {Title: family.Y.Name, Right: true, Drop: 2}, {Title: "attack", Flex: 6},
+		{}, {Title: "name", Flex: 12}, {Title: family.X.Name, Right: true, Drop: 1}, {Title: family.Y.Name, Right: true, Drop: 2}, {Title: "attack"},
 	}}
 	x, y := measureLabel(family.X), measureLabel(family.Y)
 	for _, node := range nodes {

@@ -88,14 +88,14 @@ func drawScatter(c chart.Canvas, v *View, scatter *timeline.Scatter, fit *fitted
 	mark := func(style theme.Style, p cluster.Profile, glyph string) {
 		plot.Mark(style, float64(x.value(p)), float64(y.value(p)), glyph)
 	}
-	// Heavy points and worse clusters are drawn last, and so stay in sight where points share a cell.
-	rank := func(i int) int {
-		return 2*int(fit.Clusters[fit.Labels[i]].Name) + min(int(scatter.Coreset[i].Weight)*len(scatter.Coreset)/scatter.Heard, 1)
-	}
-	for layer := range 2 * len(clusterLooks) {
+	// Where points share a cell the last stays in sight: a heavy one before a light one, and a jammed one before both.
+	for _, layer := range [...]struct {
+		name  cluster.Name
+		heavy int
+	}{{cluster.Clear, 0}, {cluster.Interference, 0}, {cluster.Clear, 1}, {cluster.Interference, 1}, {cluster.Jammed, 0}, {cluster.Jammed, 1}} {
 		for i, point := range scatter.Coreset {
-			if look := clusterLooks[layer/2]; rank(i) == layer {
-				mark(look.style, cluster.ProfileOf(point.Signal), look.glyphs[layer%2])
+			if fit.Clusters[fit.Labels[i]].Name == layer.name && min(int(point.Weight)*len(scatter.Coreset)/scatter.Heard, 1) == layer.heavy {
+				mark(clusterLooks[layer.name].style, cluster.ProfileOf(point.Signal), clusterLooks[layer.name].glyphs[layer.heavy])
 			}
 		}
 	}
