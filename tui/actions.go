@@ -153,8 +153,8 @@ func (m *Console) openHelp() {
 				plain(fmt.Sprintf("%-*s", entryWidth-keyWidth, help.Desc)))
 		}
 		return append(lines, nil, []chart.Span{
-			muted("Timeline: "), accent("●"), muted(" cursor  "), chart.S(theme.Bad, "▲"), muted(" incident  "),
-			chart.S(theme.Warn, "△"), muted(" incident ahead. Times are UTC."),
+			muted("Timeline: "), accent("●"), muted(" cursor  "), chart.S(theme.Bad, "▲━"), muted(" incident  "),
+			chart.S(theme.Warn, "△╌"), muted(" incident ahead. Times are UTC."),
 		})
 	}}
 }

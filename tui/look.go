@@ -84,7 +84,7 @@ func asOf(frame *timeline.Frame, incidents, dst []detect.Incident) []detect.Inci
 	for i := range dst {
 		incident, at := &dst[i], &dst[i].Position
 		incident.Open = incident.Open || max(at.End, at.Detected) > frame.At
-		if end := frame.At + frame.Span; at.End > end {
+		if end := frame.At + frame.Span; at.End > end && frame.Span > 0 {
 			incident.End, at.End = max(frame.End, incident.Start), end
 		}
 	}

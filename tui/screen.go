@@ -157,7 +157,10 @@ func (m *Console) progress() string {
 // drawTimeline draws all that has been analysed, with the cursor and every incident, even those ahead of it.
 func (m *Console) drawTimeline(c chart.Canvas) {
 	end := m.view.Extent.End
-	if layout := m.view.Clock(); end > 0 && c.W >= 40 {
+	if end == 0 {
+		return
+	}
+	if layout := m.view.Clock(); c.W >= 40 {
 		if end < 10*time.Second && !m.options.Timeline.Live {
 			layout += ".000"
 		}
@@ -167,14 +170,18 @@ func (m *Console) drawTimeline(c chart.Canvas) {
 	cursor := pane.Column(c, m.cursor.position, end)
 	played, _ := c.CutLeft(cursor)
 	c.Fill(theme.Faint, '─')
-	played.Fill(theme.Accent, '━')
-	mark := func(incidents []detect.Incident, style theme.Style, glyph rune) {
+	played.Fill(theme.Accent, '─')
+	mark := func(incidents []detect.Incident, style theme.Style, glyph rune, width int) {
 		for i := range incidents {
-			pane.Stretch(c, &incidents[i], end).Fill(style, glyph)
+			stretch, _ := pane.Stretch(c, &incidents[i], end).CutLeft(width)
+			stretch.Fill(style, glyph)
 		}
 	}
-	mark(m.incidents.shown, theme.Warn, '△')
-	mark(m.view.Incidents, theme.Bad, '▲')
+	// The starts go on top, so that one incident's length does not hide another's beginning.
+	mark(m.incidents.shown, theme.Warn, '╌', c.W)
+	mark(m.view.Incidents, theme.Bad, '━', c.W)
+	mark(m.incidents.shown, theme.Warn|theme.Bold, '△', 1)
+	mark(m.view.Incidents, theme.Bad|theme.Bold, '▲', 1)
 	c.Text(cursor, 0, theme.Accent|theme.Bold, "●")
 }
 

@@ -106,9 +106,9 @@ func TestTableShrinksDropsAndScrolls(t *testing.T) {
 	for i := range 20 {
 		table.Add(Span{Text: "a long name"}, Span{Text: "optional"}, Span{Text: Count(i)})
 	}
-	c := New(12, 5, theme.Theme{})
+	c := New(12, 6, theme.Theme{})
 	c.Table(table, 10)
-	expect(t, c, "name       n", "a long …   9", "a long …  10", "a long …  11", " 10–12 of 20")
+	expect(t, c, "name       n", "a long …   8", "a long …   9", "a long …  10", "a long …  11", "  9–12 of 20")
 }
 
 func TestUnits(t *testing.T) {

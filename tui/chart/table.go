@@ -33,7 +33,7 @@ func (t *Table) Add(cells ...Span) { t.Rows = append(t.Rows, cells) }
 // Table draws t, scrolled to show the selected row; -1 selects none. It returns the row after the last.
 func (c Canvas) Table(t Table, selected int) int {
 	room := max(c.H-1, 0)
-	if len(t.Rows) > room && room > 3 {
+	if len(t.Rows) > room && room > 4 { // a lower table cannot spare a row for the count
 		room--
 	}
 	first := max(min(selected-room/2, len(t.Rows)-room), 0)

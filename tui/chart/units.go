@@ -56,6 +56,18 @@ func Count[T ~int | ~int64 | ~uint32 | ~uint64](n T) string {
 	return digits
 }
 
+// Quantity spells evidence: three significant digits or all of a whole part, and the unit as given.
+func Quantity(value float64, unit string) string {
+	text := strconv.FormatFloat(value, 'g', 3, 64)
+	if size := math.Abs(value); size >= 100 && size < 1e15 {
+		text = Count(int64(math.Round(value)))
+	}
+	if unit == "" || unit == "%" || unit[0] == '/' {
+		return text + unit
+	}
+	return text + " " + unit
+}
+
 // Plural spells a count of things whose plural adds an s.
 func Plural(n int, thing string) string {
 	if n != 1 {

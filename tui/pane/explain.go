@@ -2,8 +2,6 @@ package pane
 
 import (
 	"fmt"
-	"math"
-	"strconv"
 	"strings"
 
 	"github.com/hark/hark/detect"
@@ -76,6 +74,12 @@ func drawCalm(c chart.Canvas, v *View) {
 	case v.Extent.Done:
 		text = "No incident in the whole input."
 	}
+	for _, status := range v.Frame.Statuses {
+		if status.State == detect.CannotTell && v.Ahead == 0 && len(v.Incidents) == 0 {
+			text += " But " + status.Detector + " cannot tell here; w says why."
+			break
+		}
+	}
 	c.Notice(text)
 }
 
@@ -104,7 +108,7 @@ func subject(incident *detect.Incident) string {
 
 func sources(incident *detect.Incident) string {
 	if incident.Spoofed > 0 {
-		return "spoofed: about " + chart.Count(incident.Spoofed)
+		return "spoofed: about " + detect.SpellCount(float64(incident.Spoofed))
 	}
 	return strings.Join(incident.Sources, ", ")
 }
@@ -125,9 +129,9 @@ func evidenceLines(c chart.Canvas, evidence []detect.Evidence) [][]chart.Span {
 	}
 	rows := [][3]string{{"evidence", "measured", ""}}
 	for _, e := range evidence {
-		row := [3]string{e.Feature, quantity(e.Value, e.Unit), ""}
+		row := [3]string{e.Feature, chart.Quantity(e.Value, e.Unit), ""}
 		if e.HasBaseline {
-			row[2], rows[0][2] = quantity(e.Baseline, e.Unit), "usual"
+			row[2], rows[0][2] = chart.Quantity(e.Baseline, e.Unit), "usual"
 		}
 		rows = append(rows, row)
 	}
@@ -152,15 +156,4 @@ func evidenceLines(c chart.Canvas, evidence []detect.Evidence) [][]chart.Span {
 		}
 	}
 	return lines
-}
-
-func quantity(value float64, unit string) string {
-	text := strconv.FormatFloat(value, 'g', 3, 64)
-	if size := math.Abs(value); size >= 100 && size < 1e15 {
-		text = chart.Count(int64(math.Round(value)))
-	}
-	if unit == "" || unit == "%" || unit[0] == '/' {
-		return text + unit
-	}
-	return text + " " + unit
 }

@@ -132,9 +132,9 @@ func (p *Flows) DrawTile(c chart.Canvas, v *View) {
 	case c.W >= 140:
 		halves := c.Columns(3, 2)
 		c, lists = halves[0], halves[1].Rows(1, 1)
-	case c.W >= 70 && c.H >= 11:
+	case c.W >= 70 && c.H >= 18:
 		var rest chart.Canvas
-		c, rest = c.CutTop(max(min(c.H*3/5, c.H-7), 5))
+		c, rest = c.CutTop(c.H * 3 / 5)
 		lists = rest.Columns(1, 1)
 	}
 	drawTraffic(c, v)
@@ -194,7 +194,7 @@ func (p *Flows) drawList(c chart.Canvas, v *View, list flowsList, active bool) {
 
 func hostTable(v *View, hosts []timeline.Host) chart.Table {
 	table := chart.Table{Columns: []chart.Column{
-		{Title: "host", Width: 15, Flex: 15}, {Title: "verdict"}, {Title: "packets", Right: true, Width: 7, Drop: 1},
+		{Title: "host", Flex: 15}, {Title: "verdict", Flex: 9}, {Title: "packets", Right: true, Width: 7, Drop: 1},
 		{Drop: 4}, {Title: "bits", Right: true, Width: 9, Drop: 2}, {Title: "peers", Right: true, Drop: 3},
 	}}
 	for _, host := range hosts {

@@ -87,10 +87,14 @@ func drawIncidentList(c chart.Canvas, v *View) {
 		if incident.Open {
 			kind.Style = mark.Style
 		}
+		victim := plain(incident.Victim)
+		if incident.Victim == "" && len(incident.Sources) > 0 {
+			victim = muted("by " + incident.Sources[0])
+		}
 		table.Rows[i] = []chart.Span{
 			mark, muted(strconv.FormatInt(incident.ID, 10)), plain(incident.Start.UTC().Format(v.Clock())),
 			plain(chart.Duration(incident.End.Sub(incident.Start))), plain(incident.Detector), kind,
-			plain(incident.Victim), plain(sources(incident)), plain(fmt.Sprintf("%.2f", incident.Score)),
+			victim, plain(sources(incident)), plain(fmt.Sprintf("%.2f", incident.Score)),
 		}
 	}
 	c.Table(table, selected)

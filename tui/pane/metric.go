@@ -79,10 +79,13 @@ func (v *View) alarms(concerns func(*detect.Incident) bool) []float64 {
 	})
 }
 
+// leastCharts is how many metrics are shown before room goes to taller charts or to the time axis.
+const leastCharts = 3
+
 // drawMetrics shows as many of the metrics as fit, the first ones first: as charts, or else as sparklines.
 // Those that were never measured give up their room. Samples that alarms marks are drawn in red.
 func drawMetrics(c chart.Canvas, v *View, alarms []float64, metrics ...metric) {
-	const chartWidth, gutter, lowChart, usualChart, leastCharts = 34, 2, 3, 5, 3
+	const chartWidth, gutter, lowChart, usualChart = 34, 2, 3, 5
 	metrics = slices.DeleteFunc(metrics, func(m metric) bool {
 		return !slices.ContainsFunc(m.values, func(value float64) bool { return !math.IsNaN(value) })
 	})
@@ -142,10 +145,11 @@ func (m metric) draw(c chart.Canvas, time chart.Axis, alarms []float64) {
 
 func drawSparks(c chart.Canvas, v *View, alarms []float64, metrics []metric) {
 	const labelWidth, valueWidth = 10, 10
-	metrics = metrics[:min(len(metrics), c.H)]
-	sparks := c.Sub(labelWidth, 0, c.W-labelWidth-valueWidth, len(metrics)+1)
+	metrics = metrics[:min(len(metrics), c.H, max(c.H-1, leastCharts))]
+	sparks, pitch := c.Sub(labelWidth, 0, c.W-labelWidth-valueWidth, c.H), min(max(c.H/max(len(metrics), 1), 1), 2)
 	alarms = chart.Resample(alarms, sparks.W)
-	for y, m := range metrics {
+	for i, m := range metrics {
+		y := i * pitch
 		c.Text(0, y, theme.Muted, m.name)
 		for x, block := range []rune(chart.Spark(m.resampled(sparks.W), m.axis.Min, m.axis.Max)) {
 			style := m.style
@@ -156,9 +160,9 @@ func drawSparks(c chart.Canvas, v *View, alarms []float64, metrics []metric) {
 		}
 		c.Right(y, m.now())
 	}
-	axis := v.TimeAxis()
-	sparks.Text(0, len(metrics), theme.Muted, axis.Label(axis.Min))
-	sparks.Right(len(metrics), muted(axis.Label(axis.Max)))
+	axis, foot := v.TimeAxis(), (len(metrics)-1)*pitch+1
+	sparks.Text(0, foot, theme.Muted, axis.Label(axis.Min))
+	sparks.Right(foot, muted(axis.Label(axis.Max)))
 }
 
 // grid cuts c into n slots, row by row. Those of a short last row are wider.

@@ -1,7 +1,7 @@
 package pane
 
 import (
-	"slices"
+	"time"
 
 	"github.com/hark/hark/detect"
 	"github.com/hark/hark/tui/chart"
@@ -53,11 +53,11 @@ func (v *View) openIncidents(detector string) []*detect.Incident {
 // drawStatus draws a detector that has no open incident to show, and returns the rows used.
 func drawStatus(c chart.Canvas, v *View, name string, status detect.Status) int {
 	mark, style := theme.State(status.State)
-	state := status.State.String()
+	state, last := status.State.String(), lastToEnd(v.Incidents, name)
 	if status.State == detect.Alarm {
 		// A detector holds its alarm for a while after the last verdict, and knows nothing of mutes.
 		mark, style, state = "△", theme.Warn, "just ended"
-		if latestEnd(v.Muted, name) > latestEnd(v.Incidents, name) {
+		if hidden := lastToEnd(v.Muted, name); hidden != nil && (last == nil || hidden.Position.End > last.Position.End) {
 			style, state = theme.Muted, "alarm, muted"
 		}
 	}
@@ -68,6 +68,10 @@ func drawStatus(c chart.Canvas, v *View, name string, status detect.Status) int 
 	}
 	x := c.Text(0, 0, style, state)
 	switch why := muted(": " + status.Why); {
+	case status.Why == "" && last != nil:
+		if past := muted("  " + last.Kind + " " + chart.Duration(v.Frame.End.Sub(last.End).Truncate(time.Second)) + " ago"); x+c.Measure(past) <= c.W {
+			c.Right(0, past)
+		}
 	case status.Why == "":
 	case x+c.Measure(why) > c.W && c.H > 1:
 		c.Text(0, 1, theme.Muted, status.Why)
@@ -78,12 +82,12 @@ func drawStatus(c chart.Canvas, v *View, name string, status detect.Status) int 
 	return 1
 }
 
-func latestEnd(incidents []detect.Incident, detector string) int64 {
-	latest := int64(-1)
-	for incident := range slices.Values(incidents) {
-		if incident.Detector == detector {
-			latest = max(latest, int64(incident.Position.End))
+func lastToEnd(incidents []detect.Incident, detector string) *detect.Incident {
+	var last *detect.Incident
+	for i := range incidents {
+		if incident := &incidents[i]; incident.Detector == detector && (last == nil || incident.Position.End >= last.Position.End) {
+			last = incident
 		}
 	}
-	return latest
+	return last
 }
