@@ -127,7 +127,7 @@ func (r *Reader) findHeader(rows []sampled, width int, expect []string) (header,
 	header, most := -1, 0
 	for i, row := range above {
 		fields := headerFields(row)
-		count := named(fields)
+		count := r.nameWeight(fields)
 		if len(fields) < max(width-1, min(width, 2)) && !r.ragged || header >= 0 && units(fields) ||
 			row.remark && (len(fields) != width || width == 1) {
 			continue
@@ -217,13 +217,13 @@ func filled(fields [][]byte) (count int) {
 	return count
 }
 
-func named(fields [][]byte) (count int) {
+// nameWeight says how much a row looks like names. A word counts twice as much as a number.
+func (r *Reader) nameWeight(fields [][]byte) (weight int) {
 	for _, field := range fields {
-		if !Missing(field) {
-			count++
-		}
+		_, kind := r.Parse(field)
+		weight += [...]int{Word: 2, Number: 1, Ambiguous: 1, Absent: 0}[kind]
 	}
-	return count
+	return weight
 }
 
 // units recognises a row of units, which some exports put under the header.

@@ -19,7 +19,7 @@ const (
 	Number    Kind = iota // it may be infinite
 	Absent                // empty, or a spelling of "no value"
 	Word                  // any other text
-	Ambiguous             // 1,234 where the file does not show whether that comma is a decimal mark
+	Ambiguous             // 1,234 where the file does not show what that mark stands for
 )
 
 // Parse reads a field as a number. The value is NaN unless the kind is Number.
@@ -27,7 +27,7 @@ func (r *Reader) Parse(field []byte) (float64, Kind) {
 	if len(field) == 1 && field[0]-'0' <= 9 {
 		return float64(field[0] - '0'), Number
 	}
-	if r.mark != ',' {
+	if r.mark == '.' || r.mark == 0 {
 		if value, end := plainNumber(field, 0); end > 0 && end == len(field) {
 			return value, Number
 		}
@@ -45,7 +45,7 @@ func (r *Reader) Float(field []byte) (float64, error) {
 	case Word:
 		return value, fmt.Errorf("line %d: %.40q is not a number", r.line, Text(field))
 	case Ambiguous:
-		return value, fmt.Errorf("line %d: the comma in %q may mark decimals or thousands; save the table with decimal points",
+		return value, fmt.Errorf("line %d: the mark in %q may stand for decimals or for thousands; save the table with plain numbers, such as 1234.5",
 			r.line, Text(field))
 	}
 	return value, nil
@@ -108,7 +108,7 @@ func plainNumber(text []byte, start int) (value float64, end int) {
 // has an element for each column, and returns the row's last field. For any other row it returns nil and reads
 // nothing: call Next.
 func (r *Reader) NextPlain(values []float64) (last []byte) {
-	if r.mark == ',' || r.separator == spaces || r.separator == oneColumn {
+	if r.mark == ',' || r.mark == bothMarks || r.separator == spaces || r.separator == oneColumn {
 		return nil
 	}
 	text, start, end := r.unread, 0, -1
@@ -151,7 +151,7 @@ func (r *Reader) spelledNumber(field []byte) (float64, Kind) {
 	if mark == 0 {
 		mark = r.mark
 	}
-	undecided := mark == 0 && r.separator != ',' && strings.Contains(text, ",")
+	undecided := mark == 0 && r.separator != ',' && strings.Contains(text, ",") || mark == bothMarks && strings.ContainsAny(text, ".,")
 	text, ok := withPoint(text, mark)
 	value, err := strconv.ParseFloat(text, 64)
 	switch {
@@ -168,8 +168,10 @@ func markShown(text string) byte {
 	text = strings.TrimLeft(text, "+-")
 	last := strings.LastIndexAny(text, ".,")
 	switch {
-	case last < 0 || strings.IndexByte(text, text[last]) < last:
+	case last < 0:
 		return 0
+	case strings.IndexByte(text, text[last]) < last: // a mark that is repeated stands between thousands
+		return '.' + ',' - text[last]
 	case last > 3 || last == 0 || text[0] == '0' || len(text)-last != 4 || !digits([]byte(text[last+1:])):
 		return text[last]
 	}
@@ -202,7 +204,10 @@ func withPoint(text string, mark byte) (string, bool) {
 	return whole, true
 }
 
-// findMark returns the decimal mark that most of the sample's numbers show, or 0 if none shows one.
+// bothMarks stands for the decimal mark of a file that uses now one and now the other.
+const bothMarks = 1
+
+// findMark returns the decimal mark that the sample's numbers show, or 0 if none shows one.
 func findMark(rows []sampled) byte {
 	var probe Reader
 	var votes [256]int
@@ -216,6 +221,8 @@ func findMark(rows []sampled) byte {
 		}
 	}
 	switch {
+	case 20*min(votes[','], votes['.']) > max(votes[','], votes['.']):
+		return bothMarks
 	case votes[','] > votes['.']:
 		return ','
 	case votes['.'] > 0:

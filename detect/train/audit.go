@@ -50,10 +50,10 @@ func NewAudit(t *table.Table, classOf []int32, o *Options) (*Audit, error) {
 	}
 	// The sample does not follow the seed, so that all runs on a table use the same columns.
 	rows := sample(labelled(classOf), classOf, auditRows, 0)
-	reasons, alone := make([]string, len(t.Columns)), make([]float64, len(t.Columns))
+	reasons, suspicions := make([]string, len(t.Columns)), make([]string, len(t.Columns))
 	vec.Parallel(len(t.Columns), 1, func(c, _ int) {
 		if column := t.Columns[c]; orders[column] != orderLabel && !o.NoAudit {
-			reasons[c], alone[c] = inspect(t, column, rows, classOf)
+			reasons[c], suspicions[c] = inspect(t, column, rows, classOf)
 		}
 	})
 	a := &Audit{Dropped: []model.Finding{}}
@@ -70,16 +70,18 @@ func NewAudit(t *table.Table, classOf []int32, o *Options) (*Audit, error) {
 		case whyAsked, whySplit, whyClock:
 			why = order
 		}
-		if err := checkUnits(t, column); err != nil && (why == "" || why == whyRowNumber && !parseName(column.Name).rowNumber()) && orders[column] != orderKeep {
-			return nil, err
+		if orders[column] == "" && (why == "" || why == whyRowNumber && !parseName(column.Name).rowNumber()) {
+			if err := checkUnits(t, column); err != nil {
+				return nil, err
+			}
 		}
 		if why != "" {
 			a.Dropped = append(a.Dropped, model.Finding{Column: column.Name, Why: why})
 			continue
 		}
 		a.Kept = append(a.Kept, column)
-		if alone[c] >= suspectAccuracy {
-			a.Suspects = append(a.Suspects, model.Finding{Column: column.Name, Why: fmt.Sprintf("alone it reaches a balanced accuracy of %.2f", alone[c])})
+		if suspicions[c] != "" {
+			a.Suspects = append(a.Suspects, model.Finding{Column: column.Name, Why: suspicions[c]})
 		}
 	}
 	if len(a.Kept) == 0 {
@@ -135,11 +137,10 @@ func splitColumn(t *table.Table, by string) (*table.Column, error) {
 	return t.Column(by)
 }
 
-// inspect returns why a column should be left out, or "", and the balanced accuracy that it reaches alone.
-func inspect(t *table.Table, column *table.Column, rows, classOf []int32) (why string, alone float64) {
+// inspect returns why a column should be left out, and why it is suspect if kept. Either may be "".
+func inspect(t *table.Table, column *table.Column, rows, classOf []int32) (why, suspicion string) {
 	name, words := parseName(column.Name), prepare.Categorical(column)
 	values := tabulate(column, rows, classOf)
-	alone = values.accuracyAlone(words)
 	switch same := constant(column); {
 	case same && column.Key(0) == "":
 		why = whyEmpty
@@ -158,7 +159,7 @@ func inspect(t *table.Table, column *table.Column, rows, classOf []int32) (why s
 	case !words && rising(t, column):
 		why = whyRising
 	}
-	return why, alone
+	return why, values.suspicion(words)
 }
 
 func constant(column *table.Column) bool {
@@ -263,5 +264,5 @@ func checkUnits(t *table.Table, column *table.Column) error {
 		}
 	}
 	first := column.Words[0]
-	return fmt.Errorf("%s: the column %q holds numbers with units, such as %.40q; move the unit to the header", t.Where(first.Row), column.Name, first.Text)
+	return fmt.Errorf("%s: the column %q holds numbers with units, such as %.40q; move the unit to the header, or --keep the column as names", t.Where(first.Row), column.Name, first.Text)
 }

@@ -2,14 +2,18 @@ package train
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
 	"github.com/hark/hark/features/table"
 )
 
-// suspectAccuracy is the balanced accuracy from which a single column is pointed out.
-const suspectAccuracy = 0.9
+// A column is pointed out if alone it reaches one of these balanced accuracies. Less is expected of a mere flag.
+const (
+	suspectAccuracy     = 0.9
+	suspectFlagAccuracy = 0.8
+)
 
 // contingency sets a column's values against the classes, on a sample.
 type contingency struct {
@@ -64,6 +68,15 @@ func (c contingency) runs(least int) (runs [][]entry) {
 		}
 	}
 	return runs
+}
+
+// suspicion says how well the column alone gives the label, or "" if that is nothing to point out.
+func (c contingency) suspicion(words bool) string {
+	alone := c.accuracyAlone(words)
+	if alone < suspectAccuracy && (alone < suspectFlagAccuracy || len(c.runs(1)) > 2) {
+		return ""
+	}
+	return fmt.Sprintf("alone it reaches a balanced accuracy of %.2f", alone)
 }
 
 // accuracyAlone is the balanced accuracy of answering, for each value or range of values, with its commonest class.

@@ -3,6 +3,7 @@ package table
 import (
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/hark/hark/capture/delimited"
 )
@@ -80,6 +81,9 @@ func numberKey(number float64) string {
 
 func newWord(text string, number float64) Word {
 	key := delimited.Fold(text)
+	if bare := strings.TrimSuffix(key, "."); bare != "" {
+		key = bare // as in "normal."
+	}
 	switch key {
 	case "true", "t", "yes", "on":
 		number = 1

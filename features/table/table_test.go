@@ -58,7 +58,7 @@ func TestErrorsNameTheFileAndTheCause(t *testing.T) {
 	long := packed("x,y\n" + strings.Repeat("1,2\n", 5000))
 	for text, want := range map[string]string{
 		"x,z\n1,2\n":             `b: no column "y" among x, z`,
-		"x;y\n1,234;2\n":         `b: line 2: the comma in "1,234" may mark decimals or thousands`,
+		"x;y\n1,234;2\n":         `b: line 2: the mark in "1,234" may stand for decimals or for thousands`,
 		long[:len(long)-12]:      "b: the compressed data is cut off",
 		"x,y\n1,2\n3,4,5\n6,7\n": "b: line 3 has 3 fields",
 	} {
