@@ -38,10 +38,10 @@ func newTrainCommand() *cobra.Command {
 		defer bar.Clear()
 		options.Progress = bar.Set
 		t, err := table.Read(cmd.Context(), paths, table.Options{Text: []string{options.Label}, Progress: readingProgress(bar)})
-		if err != nil {
-			return err
+		var report *train.Report
+		if err == nil {
+			report, err = train.Run(cmd.Context(), t, options)
 		}
-		report, err := train.Run(cmd.Context(), t, options)
 		if cmd.Context().Err() != nil {
 			return errors.New("interrupted; nothing was written")
 		} else if err != nil {

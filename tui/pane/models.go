@@ -94,8 +94,8 @@ func modelTable(models []timeline.Model) chart.Table {
 
 func drawCard(c chart.Canvas, m *timeline.Model) {
 	card := &m.Card
-	names, values := c.Box(m.Detector + ": " + card.Settings.Method).CutLeft(len("trained on  "))
-	facts := slices.Concat([][]string{{"trained on", report.Origin(&card.Provenance)}, classFact(card)}, report.Facts(card),
+	names, values := c.Box(m.Detector + ": " + card.Settings.Method).CutLeft(len("balancing  "))
+	facts := slices.Concat([][]string{classFact(card), {"data", report.Origin(&card.Provenance)}}, report.Facts(card),
 		[][]string{{"columns", strings.Join(card.Inputs.Names(), ", ")}})
 	y := 0
 	for _, fact := range facts {

@@ -77,15 +77,7 @@ func epochCurve(name, title string, epochs []model.Epoch, pick func(model.Epoch)
 
 // Draw fills a canvas with the curve in a box.
 func (c Curve) Draw(canvas chart.Canvas) {
-	inside := canvas.Box(fmt.Sprintf("%s: %s by %s", c.Title, c.Y, c.X))
-	if len(c.Series) > 1 && inside.H > 5 {
-		var legend chart.Canvas
-		inside, legend = inside.CutTop(inside.H - 1)
-		at := 0
-		for i, series := range c.Series {
-			at = legend.Text(at, 0, theme.Series(i), theme.Marker(i)+" "+series.Name+"  ")
-		}
-	}
+	inside := c.drawLegend(canvas.Box(c.Title, chart.S(theme.Muted, c.Y+" by "+c.X)))
 	plot := inside.Plot(c.axes())
 	for i, series := range c.Series {
 		plot.Curve(theme.Series(i), c.scaled(series.X), c.scaled(series.Y))
@@ -95,6 +87,26 @@ func (c Curve) Draw(canvas chart.Canvas) {
 			plot.Mark(theme.Series(i), c.scaled(series.X)[at], c.scaled(series.Y)[at], theme.Marker(i))
 		}
 	}
+}
+
+// drawLegend names the series at the foot of the canvas, if all fit in a third of it. It returns the rest.
+func (c Curve) drawLegend(canvas chart.Canvas) chart.Canvas {
+	rows := [][]chart.Span{nil}
+	for i, series := range c.Series {
+		entry := chart.S(theme.Series(i), theme.Marker(i)+" "+series.Name)
+		if last := rows[len(rows)-1]; last != nil && canvas.Measure(last...)+canvas.Measure(entry) > canvas.W {
+			rows = append(rows, nil)
+		}
+		rows[len(rows)-1] = append(rows[len(rows)-1], entry, chart.S(theme.Plain, "  "))
+	}
+	if len(c.Series) < 2 || len(rows) > canvas.H/3 {
+		return canvas
+	}
+	rest, legend := canvas.CutTop(canvas.H - len(rows))
+	for y, row := range rows {
+		legend.Line(0, y, row[:len(row)-1]...)
+	}
+	return rest
 }
 
 func (c Curve) axes() (x, y chart.Axis) {

@@ -53,7 +53,7 @@ func (p *Page) Training(r *train.Report, savedTo string) {
 func (p *Page) Evaluation(file model.File, source string, s *metrics.Summary, notes []string) {
 	for _, m := range file {
 		p.heading("Model")
-		p.lines(grid(append([][]string{{"trained on", Origin(&m.Provenance)}}, Facts(&m.Card)...), 2)...)
+		p.lines(grid(append([][]string{{"data", Origin(&m.Provenance)}}, Facts(&m.Card)...), 2)...)
 	}
 	p.notes(notes)
 	p.figures(fmt.Sprintf("On %s rows of %s", chart.Count(s.Rows), source), s)

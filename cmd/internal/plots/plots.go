@@ -73,6 +73,7 @@ func (f Figure) SaveIn(folder, name string) error {
 func (f Figure) Save(path string) error {
 	p := plot.New()
 	p.Title.Text, p.Legend.Top = inert.Text(f.Title), f.LegendOnTop
+	p.Legend.Padding, p.Legend.XOffs, p.Title.Padding = vg.Points(3), vg.Points(-8), vg.Points(8)
 	grid := plotter.NewGrid()
 	grid.Vertical.Color, grid.Horizontal.Color = color.Gray{Y: 225}, color.Gray{Y: 225}
 	p.Add(grid)

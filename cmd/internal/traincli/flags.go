@@ -14,6 +14,8 @@ import (
 
 	"github.com/hark/hark/detect/ml/balance"
 	"github.com/hark/hark/detect/ml/bayes"
+	"github.com/hark/hark/detect/ml/knn"
+	"github.com/hark/hark/detect/ml/svm"
 	"github.com/hark/hark/detect/model"
 	"github.com/hark/hark/detect/train"
 )
@@ -58,20 +60,20 @@ func (f *Flags) Register(set *pflag.FlagSet) {
 	set.DurationVar(&o.Tuning.Budget, "budget", 30*time.Second, "with --tune, the longest `TIME` for each search; 0 for no limit")
 	set.StringVar(&f.search, "search", "ainet", "with --tune, the `KIND` of search: ainet or random")
 
-	set.IntSliceVar(&f.ts, "t", nil, "mtl: `LIST` of the most links that a majority row may have")
+	set.IntSliceVar(&f.ts, "t", nil, "mtl: `LIST` of the most links that a majority row may have"+byDefault(balance.DefaultT))
 	set.StringSliceVar(&f.similarities, "similarity", nil, "mtl: `LIST` of "+joined(balance.Similarities))
 	set.StringVar(&f.priors, "priors", "equal", "`HOW` much each class counts: equal, or observed (by its rows)")
 	set.BoolVar(&o.Linear, "linear", false, "standardise skewed columns without compressing them")
 	set.IntVar(&o.MaxRows, "max-rows", 0, "learn from at most `N` rows; the largest classes give way first")
 
-	set.IntSliceVarP(&f.ks, "k", "k", nil, "lsh, knn: `LIST` of numbers of neighbours")
+	set.IntSliceVarP(&f.ks, "k", "k", nil, "lsh, knn: `LIST` of numbers of neighbours"+byDefault(knn.DefaultK))
 	set.IntSliceVar(&f.tables, "tables", nil, "lsh: `LIST` of numbers of independent tables; 0 is one table with adjacent buckets")
-	set.Float64Var(&s.P, "p", 0, "knn: the Minkowski `EXPONENT`")
-	set.StringSliceVar(&f.kernels, "kernel", nil, "nb: `LIST` of kde, normal")
+	set.Float64Var(&s.P, "p", 0, "knn: the Minkowski `EXPONENT`"+byDefault(knn.DefaultP))
+	set.StringSliceVar(&f.kernels, "kernel", nil, "nb: `LIST` of kde, normal (default kde)")
 	set.Float64Var(&s.Bandwidth, "bandwidth", 0, "nb: a `FACTOR` for the bandwidths of kde")
-	set.Float64Var(&s.C, "c", 0, "svm: the `COST` of an error")
-	set.Float64Var(&s.Sigma, "sigma", 0, "svm: the kernel's `WIDTH`, per column")
-	set.StringVar(&s.Solver, "solver", "", "svm: the `KIND` of kernel, exact or approximate (default: by size)")
+	set.Float64Var(&s.C, "c", 0, "svm: the `COST` of an error"+byDefault(svm.DefaultC))
+	set.Float64Var(&s.Sigma, "sigma", 0, "svm: the kernel's `WIDTH`, per column"+byDefault(svm.DefaultSigma))
+	set.StringVar(&s.Solver, "solver", "", "svm: the `KIND` of training, exact or approximate (default: by size)")
 	set.IntVar(&s.Epochs, "epochs", 0, "networks: `N` passes over the rows")
 	set.IntVar(&s.Batch, "batch", 0, "networks: `N` rows to a step")
 	set.Float64Var(&s.Rate, "rate", 0, "networks: the learning `RATE`")
@@ -81,6 +83,8 @@ func (f *Flags) Register(set *pflag.FlagSet) {
 	set.StringVar(&o.Note, "note", "", "`TEXT` to keep in the model, such as a credit for the data")
 	f.Output.Register(set)
 }
+
+func byDefault(value float64) string { return fmt.Sprintf(" (default %v)", value) }
 
 func joined[T ~string](names []T) string {
 	return strings.ReplaceAll(strings.Trim(fmt.Sprint(names), "[]"), " ", ", ")
