@@ -41,7 +41,16 @@ func Is(head []byte) bool {
 		return false
 	}
 	reader, err := NewReader(io.NopCloser(bytes.NewReader(row)))
-	return err == nil && reader.Read(new(capture.Batch)) == nil
+	if err != nil {
+		return false
+	}
+	var batch capture.Batch
+	if err := reader.Read(&batch); err != nil {
+		return errors.Is(err, delimited.ErrDayOrMonth)
+	}
+	const leastHz = 10e3 // no receiver sweeps below it, but a table's counters may look as if one did
+	first := batch.Records[0].Sweep
+	return first.LowHz+first.StepHz*float64(len(first.PowerDB)) >= leastHz
 }
 
 // hop is one row.

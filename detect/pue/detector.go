@@ -131,6 +131,11 @@ func (d *Detector) Judge(window detect.Window, bursts []burst.Burst) []detect.Ve
 		d.review(i, window)
 	}
 	d.recent.expire(window.End)
+	for _, disturbance := range d.Disturbances {
+		if disturbance.Confirmed {
+			d.recent.forget(disturbance)
+		}
+	}
 	return d.verdicts
 }
 

@@ -78,7 +78,8 @@ func (e *Enrolment) Primaries() []Primary {
 			nearby := math.Abs(c.CarrierHz()-p.CarrierHz()) < high-low
 			return nearby && (c.Bursts*20 < p.Bursts || c.Bursts*5 < p.Bursts && (c.Bursts < 3 || c.Seconds < p.Seconds/2))
 		})
-		if !stray && len(primaries) < MaxPrimaries {
+		faint := c.Modulation == burst.Other && c.Bursts < minSteady && c.Centre[sinr] < 6
+		if !stray && !faint && len(primaries) < MaxPrimaries {
 			primaries = append(primaries, c.Primary)
 		}
 	}

@@ -44,6 +44,13 @@ func (r *recent) expire(now capture.Time) {
 	r.bursts = slices.Delete(r.bursts, 0, old)
 }
 
+// forget drops the bursts that a jammer may have sent or distorted.
+func (r *recent) forget(jam Disturbance) {
+	r.bursts = slices.DeleteFunc(r.bursts, func(h heard) bool {
+		return h.class != Genuine && jam.LowHz <= h.traits[carrier] && h.traits[carrier] <= jam.HighHz
+	})
+}
+
 // Graph is the relation graph of the latest bursts, thinned for showing.
 type Graph struct {
 	Clusters []Cluster // by frequency
@@ -63,12 +70,10 @@ type Cluster struct {
 	Bursts int
 	Age    time.Duration
 	// Claims is the cluster whose channel an emulator uses, or -1.
-	Claims   int
-	Vertices []Vertex
+	Claims int
+	// Vertices holds, for some of its bursts, how many tenths of a spread their carrier and power lie from its own.
+	Vertices []uint8
 }
-
-// Vertex is a burst, placed by how many tenths of a spread its carrier and its power lie from its cluster's.
-type Vertex struct{ Carrier, Power int8 }
 
 // Edge joins two clusters. Between an emulator and the primary that it claims, the weight is that on which
 // the verdict rests. Elsewhere it is by the paper's relations alone.
@@ -158,8 +163,7 @@ func (p *part) summarise(now capture.Time) Cluster {
 		c.Age = max(now.Sub(p.members[0].end), 0)
 	}
 	for _, s := range p.members {
-		tenths := func(i int) int8 { return int8(min(max(10*p.deviation(s, i), -100), 100)) }
-		c.Vertices = append(c.Vertices, Vertex{tenths(carrier), tenths(burst.Power)})
+		c.Vertices = append(c.Vertices, uint8(min(10*math.Hypot(p.deviation(s, carrier), p.deviation(s, burst.Power)), math.MaxUint8)))
 	}
 	return c
 }

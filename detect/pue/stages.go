@@ -32,6 +32,8 @@ const (
 	strongest = 3
 	// softLimit is the most that one soft trait adds, since a fade or a collision can distort any of them.
 	softLimit = 9
+	// Below an SINR of clearPulses dB, noise blurs the timing of pulses.
+	clearPulses = 12
 	// otherModulation is what a different waveform adds.
 	otherModulation = 2 * WeakEdge
 )
@@ -108,10 +110,13 @@ func (j *Judge) distance(s *sample, claimed *Primary) float64 {
 		power /= 2
 	}
 	soft := min(j.onAxes(s, claimed)-toNearest, softLimit)/2 + square(power) + j.edges(s, claimed)
-	if s.modulation != claimed.Modulation {
-		soft += otherModulation
-	} else {
+	switch {
+	case s.modulation == claimed.Modulation:
 		soft += square(claimed.deviation(s, pulse)) + square(claimed.deviation(s, gap))
+	case s.modulation.Coherent() || claimed.Modulation.Coherent() || math.Abs(claimed.deviation(s, snar)) > 1.5:
+		soft += otherModulation
+	default: // pulses that are weak or very short are not always seen as keying
+		soft += softLimit
 	}
 	if s.cut { // a fragment proves less
 		soft *= min(square(s.seconds/claimed.Seconds), 1)
@@ -141,6 +146,8 @@ func (p *Primary) deviation(s *sample, i int) float64 {
 	spread := p.Spread[i]
 	if i == carrier {
 		spread = max(spread, s.carrierError)
+	} else if i >= pulse && min(s.traits[sinr], p.Centre[sinr]) < clearPulses {
+		spread *= 1.5
 	}
 	return (s.traits[i] - p.Centre[i]) / spread
 }

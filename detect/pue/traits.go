@@ -61,9 +61,9 @@ var traitTable = [traitCount]trait{
 	snar:                       {logarithmic, "", 0.08, 0.35},
 	sinr:                       {linear, "dB", 2, 9},
 	bandwidth:                  {logarithmic, "Hz", 0.05, 0.5},
-	carrier:                    {linear, "Hz", 0.05e-6, 3e-6}, // as shares of the frequency
-	pulse:                      {logarithmic, "µs", 1, 0.15},
-	gap:                        {logarithmic, "µs", 1, 0.15},
+	carrier:                    {linear, "Hz", 0.05e-6, 4e-6}, // as shares of the frequency
+	pulse:                      {logarithmic, "µs", 1, 0.1},
+	gap:                        {logarithmic, "µs", 1, 0.1},
 }
 
 func traitName(i int) string {
@@ -107,6 +107,9 @@ func leastSpread(modulation burst.Modulation, centre *Traits, bursts int) Traits
 		if least[i] = trait.loose; modulation.Coherent() {
 			least[i] = trait.tight * (1 + 3/float64(bursts))
 		}
+	}
+	if modulation == burst.Other && centre.measured(bandwidth) > 20e3 { // that of FSK is set by its deviation
+		least[bandwidth] /= 5
 	}
 	// A recording that does not say where it was tuned is taken to be from the UHF band.
 	hz := math.Abs(centre[carrier])

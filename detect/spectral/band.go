@@ -12,10 +12,10 @@ import (
 
 const (
 	// A jammer must last for horizon and for horizonLooks spectra; the packets of most devices are shorter.
-	// Telling a sweep or pulses takes patternLooks spectra, and slow pulses take up to memory.
+	// Telling a sweep takes patternLooks spectra, and pulses are sought over memory and pulseLooks.
 	horizon, horizonLooks = 1500 * time.Millisecond, 5
 	patternLooks          = 16
-	memory                = 6 * time.Second
+	memory, pulseLooks    = 6 * time.Second, 64
 	maxLooks              = 1 << 14
 	hold                  = 2 * time.Second
 )
@@ -55,7 +55,7 @@ func (b *band) take(s *spectrum.Spectrum) {
 		return
 	}
 	l := b.baseline.compare(s)
-	if !l.calm() {
+	if l.usualDuty = float32(b.usualDuty); !l.calm() {
 		b.uneasy = s.Time
 	}
 	if s.Time >= b.jamUntil {
@@ -64,7 +64,7 @@ func (b *band) take(s *spectrum.Spectrum) {
 		}
 		b.usualDuty += (share(l.raised) - b.usualDuty) * min(b.interval.Seconds()/adaptation.Seconds(), 1.0/adaptLooks)
 	}
-	if n := len(b.looks); n == maxLooks || n > 2*patternLooks && s.Time.Sub(b.looks[n/2].time) > memory {
+	if n := len(b.looks); n == maxLooks || n > 2*pulseLooks && s.Time.Sub(b.looks[n/2].time) > memory {
 		b.looks = slices.Delete(b.looks, 0, n/2)
 	}
 	b.looks = append(b.looks, l)
@@ -92,14 +92,15 @@ type finding struct {
 	kind          string
 	first, last   *look
 	lowHz, highHz float64
-	rise          float64 // dB
+	rise          float64       // dB
+	period        time.Duration // of pulses
 	reason        string
 	evidence      []detect.Evidence
 }
 
 func (b *band) judge() (detect.Verdict, bool) {
 	fresh := b.fresh
-	if b.fresh = false; !fresh || b.uneasy == 0 || b.last.Sub(b.uneasy) > horizon {
+	if b.fresh = false; !fresh || b.uneasy == 0 || b.last.Sub(b.uneasy) > max(horizon, b.interval) {
 		return detect.Verdict{}, false
 	}
 	for _, pattern := range [...]func() (finding, bool){b.barrage, b.tone, b.sweep, b.pulsed} {
@@ -111,9 +112,9 @@ func (b *band) judge() (detect.Verdict, bool) {
 }
 
 func (b *band) verdict(f *finding) detect.Verdict {
-	lasts := max(hold, 3*b.interval)
+	lasts := max(hold, 3*b.interval, 2*f.period)
 	b.jam, b.jamUntil = Disturbance{f.kind, f.lowHz, f.highHz}, f.last.time.Add(lasts)
-	b.usualDuty = min(b.usualDuty, 0.01) // what it had crept up by was this jammer's beginning
+	b.usualDuty = min(b.usualDuty, float64(f.first.usualDuty)) // what it had crept up by was this jammer's beginning
 	victim := spectrum.SpellBand(b.tuning.Edges())
 	return detect.Verdict{
 		Detector: detect.Jamming, Kind: f.kind, Method: "spectrum", Subject: victim, Victim: victim,
@@ -125,9 +126,12 @@ func (b *band) verdict(f *finding) detect.Verdict {
 }
 
 func (b *band) disturbance(now capture.Time) (Disturbance, bool) {
-	if now < b.jamUntil {
+	low, high := b.tuning.Edges()
+	switch {
+	case now < b.jamUntil && b.jam.Kind == Sweep: // there is no knowing where it goes next
+		return Disturbance{Sweep, low, high}, true
+	case now < b.jamUntil:
 		return b.jam, true
 	}
-	low, high := b.tuning.Edges()
 	return Disturbance{LowHz: low, HighHz: high}, b.uneasy != 0 && now.Sub(b.uneasy) < horizon
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/hark/hark/capture"
 	"github.com/hark/hark/detect"
@@ -69,7 +70,7 @@ func (b *band) barrage() (finding, bool) {
 }
 
 func (b *band) pulsed() (finding, bool) {
-	looks := b.latest(memory, 2*patternLooks)
+	looks := b.latest(memory, pulseLooks)
 	if looks == nil {
 		looks = b.looks
 	}
@@ -98,13 +99,15 @@ func (b *band) pulsed() (finding, bool) {
 	raised := count(looks[first:], whole, riseOf)
 	duty, period := float64(raised.count)/float64(len(looks)-first), sum/float64(pulses-1)
 	regular := squares/float64(pulses-1) < 1.1*period*period
-	if duty < max(0.04, 4*b.usualDuty) || !regular && (duty < 0.2 || pulses < 8) || b.last.Sub(raised.last.time) > horizon {
+	usual := min(b.usualDuty, float64(raised.first.usualDuty))
+	if duty < max(0.04, 4*usual) || !regular && (duty < 0.2 || pulses < 8) || b.last.Sub(raised.last.time) > horizon {
 		return finding{}, false
 	}
 	f := b.raisedBand(Pulsed, raised)
+	f.period = time.Duration(period * float64(time.Second))
 	f.reason = fmt.Sprintf("Pulses of noise %.0f dB above the baseline cover the whole band about every %.0f ms, for %.0f%% of the time.", f.rise, 1e3*period, 100*duty)
 	f.evidence = append(f.evidence,
-		detect.Evidence{Feature: "time jammed", Value: 100 * duty, Baseline: 100 * min(b.usualDuty, 0.01), HasBaseline: true, Unit: "%"},
+		detect.Evidence{Feature: "time jammed", Value: 100 * duty, Baseline: 100 * usual, HasBaseline: true, Unit: "%"},
 		detect.Evidence{Feature: "pulse period", Value: 1e3 * period, Unit: "ms"})
 	return f, true
 }
@@ -131,6 +134,9 @@ func (b *band) tone() (finding, bool) {
 		}
 		here := func(l *look) bool { return l.pure && l.bin >= max(bin-1, 0) && l.bin <= bin+1 }
 		t := count(looks, here, heightOf)
+		if t.count == 0 || max(t.first.bin-t.last.bin, t.last.bin-t.first.bin) > 1 { // a slow sweep passing by
+			continue
+		}
 		usual := float32(math.Pow(10, t.level/10))
 		steady := count(looks, func(l *look) bool { return here(l) && l.height > usual/2 && l.height < 2*usual }, heightOf)
 		if t.atLeast(0.92, looks) && steady.atLeast(0.8, looks) {
@@ -172,6 +178,9 @@ func (b *band) sweep() (finding, bool) {
 		return finding{}, false
 	}
 	f := b.line(Sweep, t, visited[0], visited[len(visited)-1])
+	if b.jam.Kind == Sweep && b.last < b.jamUntil { // a slow sweep shows only part of its range at a time
+		f.lowHz, f.highHz = min(f.lowHz, b.jam.LowHz), max(f.highHz, b.jam.HighHz)
+	}
 	f.reason = fmt.Sprintf("A carrier %.0f dB above the baseline sweeps %s without pause.", f.rise, spectrum.SpellBand(f.lowHz, f.highHz))
 	f.evidence = append(f.evidence, detect.Evidence{Feature: "width swept", Value: f.highHz - f.lowHz, Unit: "Hz"})
 	return f, true

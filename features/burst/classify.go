@@ -15,6 +15,9 @@ const (
 	lineProminence, pairProminence = 18, 11
 	// qamKurtosis parts 16-QAM, whose shaped envelope has 1.45, from QPSK with 1.18.
 	qamKurtosis = 1.3
+	// A steady envelope has a kurtosis of 1, and two signals at once about 1.5. Even under Rayleigh fading,
+	// BPSK and QAM stay below keyedKurtosis.
+	steadyKurtosis, keyedKurtosis = 1.25, 3.2
 	// rollOff is the pulse shape assumed when a symbol rate is read from a bandwidth.
 	rollOff = 0.5
 )
@@ -30,12 +33,15 @@ func (m *meter) classify(b *Burst, shape outline) {
 	b.CarrierHz, b.CarrierErrorHz = shape.centreHz, 0.03*b.BandwidthHz
 	switch {
 	// Two samples a symbol of BPSK can look keyed too, but they fill the channel.
-	case shape.flatHz < m.rateHz/5 && m.keyed(b):
+	case shape.flatHz < m.rateHz/3 && m.keyed(b):
 		return
 	case shape.share > 0.6:
 		found(Other, shape.line.hz, 1, 0)
 		return
-	case shape.share > 0.2 && shape.line.prominence > lineProminence: // the tones of wide FSK
+	case shape.share > 0.2 && shape.line.prominence > lineProminence: // the tones of FSK
+		b.CarrierHz = shape.middleHz
+		return
+	case m.envelopeKurtosis() > keyedKurtosis:
 		return
 	}
 	centre, width, linearRate := shape.centreHz, b.BandwidthHz, shape.flatHz*(1-rollOff/4)
@@ -130,7 +136,9 @@ func (m *meter) keyed(b *Burst) bool {
 		off += count(magnitude < low)
 		between += count(magnitude < high)
 	}
-	if between -= off; off < len(m.magnitude)/7 || 2*off < 3*between {
+	// The less of the time it is off, the emptier the levels between must be: BPSK passes through zero too.
+	between -= off
+	if n := len(m.magnitude); (7*off < n || 2*off < 3*between) && (10*off < 3*n || off < between) {
 		return false
 	}
 	turn := m.timePulses(low, high)

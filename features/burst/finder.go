@@ -1,6 +1,7 @@
 package burst
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -157,14 +158,15 @@ func (f *Finder) transform(position int64) dsp.Signal {
 	return samples
 }
 
-// measure turns a track that has ended into a burst.
-func (f *Finder) measure(t *track) {
+// measure turns a track that has ended into a burst, and reports whether it is one.
+func (f *Finder) measure(t *track) bool {
 	row := f.rowSamples()
 	box := box{
-		from: t.first * row, to: (t.last + 1) * row, margin: row,
-		joinedBefore: t.continues, joinedAfter: t.sliced,
-		low:  float64(t.lo)/float64(f.tuning.Bins) - 0.5 - 0.5/float64(f.tuning.Bins),
-		high: float64(t.hi)/float64(f.tuning.Bins) - 0.5 - 0.5/float64(f.tuning.Bins),
+		from: t.first * row, to: (t.last + 1) * row, margin: row, joinedBefore: t.continues, joinedAfter: t.sliced,
+		low:  (float64(t.lo)-0.5)/float64(f.tuning.Bins) - 0.5,
+		high: (float64(t.hi)-0.5)/float64(f.tuning.Bins) - 0.5,
+		// A weak carrier is better served by less noise.
+		carrier: t.level > 20 && (t.peaked() || t.pauses > 2), tones: t.tones,
 	}
 	if t.continues { // the last slice may be too short to measure alone
 		box.earlier = max(int64(sliceSeconds*f.stream.RateHz)-(box.to-box.from), 0)
@@ -172,16 +174,18 @@ func (f *Finder) measure(t *track) {
 	noise := float64(slices.Min(f.floor.Power[t.lo:t.hi])) * float64(f.tuning.Bins) * float64(t.gain) / float64(t.hotRows)
 	box.noise, box.interference = noise, noise*float64(t.surroundings()-1)
 	b, ok := f.meter.measure(&f.history, f.offset, f.stream.RateHz, box)
-	if !ok {
-		return
+	// A line at 0 Hz exactly is a step in the receiver's DC offset, or a file padded with one value.
+	if !ok || b.Modulation == Other && b.SNAR > 4 && math.Abs(b.CarrierHz) < min(b.CarrierErrorHz, 10) {
+		return false
 	}
 	b.Start, b.End = f.timeAt(b.SampleStart), f.timeAt(b.SampleStart+b.SampleCount)
 	b.SampleStart += f.stream.First
 	b.FirstRecord, b.LastRecord, b.Input = t.record, f.record, f.tuning.Input
 	b.Sliced, b.Cut = t.continues || t.sliced, t.cut || t.first == 0 && !t.sliced
 	b.TunedHz = f.stream.CentreHz
-	b.CarrierHz += f.stream.CentreHz
+	b.CarrierHz = f.stream.CentreHz + math.Remainder(b.CarrierHz, f.stream.RateHz)
 	f.Bursts = append(f.Bursts, b)
+	return true
 }
 
 // history holds the latest samples. Positions count from the start of the stream.

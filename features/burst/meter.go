@@ -11,8 +11,8 @@ import (
 const (
 	// A burst is measured on at least minMeasured of its channel's samples, and on its last maxMeasured at most.
 	minMeasured, maxMeasured = 24, 16384
-	// minHalfWidthHz keeps the channel wide enough to show the pulses of an on-off burst.
-	minHalfWidthHz = 8e3
+	// A channel is at least this wide on each side, and wider around a carrier, to show the edges of its pulses.
+	minHalfWidthHz, carrierHalfWidthHz = 6e3, 13e3
 )
 
 // box is roughly where a burst lies.
@@ -25,6 +25,9 @@ type box struct {
 	earlier int64
 	// low and high are in cycles per sample.
 	low, high float64
+	// tones marks two signals that are one burst only if they take turns, as the tones of FSK do.
+	tones   bool
+	carrier bool // much of its power is in one line
 	// noise and interference are powers as if they filled the whole band.
 	noise, interference float64
 }
@@ -44,7 +47,11 @@ type meter struct {
 
 // measure returns the burst in a box, with its carrier and its samples counted from the stream's.
 func (m *meter) measure(h *history, offset complex64, rateHz float64, box box) (Burst, bool) {
-	m.channel.tune((box.low+box.high)/2, max(0.55*(box.high-box.low), min(minHalfWidthHz/rateHz, 0.1)))
+	halfHz := minHalfWidthHz
+	if box.carrier {
+		halfHz = carrierHalfWidthHz
+	}
+	m.channel.tune((box.low+box.high)/2, max(0.55*(box.high-box.low), min(halfHz/rateHz, 0.1)))
 	step := int64(m.channel.decimation)
 	wanted := box.from - box.earlier
 	if !box.joinedBefore {
@@ -85,7 +92,14 @@ func (m *meter) measure(h *history, offset complex64, rateHz float64, box box) (
 	b := Burst{SampleStart: start, SampleCount: end - start}
 	m.describe(&b, power, float64(end-start)/rateHz)
 	shape := m.occupancy(&b)
-	m.classify(&b, shape)
+	switch {
+	case !box.tones:
+		m.classify(&b, shape)
+	case m.envelopeKurtosis() < steadyKurtosis:
+		b.CarrierHz, b.CarrierErrorHz = shape.middleHz, 0.03*b.BandwidthHz
+	default:
+		return Burst{}, false
+	}
 	b.CarrierHz += m.channel.centre() * rateHz
 	b.SINR = spectrum.DB(power * (1 - m.noise) / ((box.noise + box.interference) * b.BandwidthHz / rateHz))
 	return b, true
@@ -172,6 +186,7 @@ func (m *meter) describe(b *Burst, power, seconds float64) {
 // outline is what a burst's own spectrum shows.
 type outline struct {
 	centreHz float64 // the centre of its power
+	middleHz float64 // halfway between its edges
 	flatHz   float64 // the width of a flat spectrum that is as concentrated
 	line     line    // the strongest bin
 	share    float64 // of the power, in that line
@@ -199,8 +214,10 @@ func (m *meter) occupancy(b *Burst) outline {
 		cells[i] = max(float64(vec.Sum(m.bins[lo:lo+width]))-noise*gain*gain, total*1e-9)
 		sum, squares, moment = sum+cells[i], squares+cells[i]*cells[i], moment+cells[i]*(float64(i)+0.5)
 	}
+	squares /= 1 + float64(len(cells))/float64(m.samples.Len()) // each cell scatters about its mean
 	shape.centreHz, shape.flatHz = moment/sum*cellHz-m.rateHz/2-m.rateHz/float64(2*size), sum*sum/squares*cellHz
-	b.BandwidthHz = (reachShare(cells, 0.975*sum) - reachShare(cells, 0.025*sum)) * cellHz
+	low, high := reachShare(cells, 0.025*sum), reachShare(cells, 0.975*sum)
+	b.BandwidthHz, shape.middleHz = (high-low)*cellHz, (low+high)/2*cellHz-m.rateHz/2
 
 	// The autocorrelation is the transform of the power spectrum.
 	m.transformed.Set(dsp.Signal{Re: m.bins})

@@ -2,6 +2,7 @@ package burst
 
 import (
 	"math"
+	"slices"
 
 	"github.com/hark/hark/features/dsp"
 	"github.com/hark/hark/features/vec"
@@ -24,6 +25,7 @@ type track struct {
 
 	now                    float32 // the level in the present row, or 0 if it is off
 	continues, sliced, cut bool
+	tones                  bool // it spans two tracks
 	ended                  bool
 }
 
@@ -51,9 +53,22 @@ func (t *track) refit() {
 }
 
 // real reports whether the track is more than a fluke of the noise or a by-product of a stronger signal.
-func (t *track) real() bool {
-	return float64(t.level-1)*math.Sqrt(t.freedom()*float64(t.hotRows)) > 16 && 10*t.shadowed < 7*t.hotRows
+// It uses scratch, which is as long as a row.
+func (t *track) real(scratch []float32) bool {
+	if 10*t.shadowed >= 7*t.hotRows {
+		return false
+	}
+	level := t.level
+	if level < 4 { // the noise may have risen by too little for the floor to follow at once
+		copy(scratch, t.sum)
+		slices.Sort(scratch)
+		level /= max(scratch[len(scratch)/3]/float32(t.hotRows), 1)
+	}
+	return float64(level-1)*math.Sqrt(t.freedom()*float64(t.hotRows)) > 16
 }
+
+// peaked reports whether much of the track's power lies in one bin, as a carrier's does.
+func (t *track) peaked() bool { return t.sum[t.peak] > 0.2*t.level*float32(t.width()*t.hotRows) }
 
 // surroundings is the level on the quieter side of the track, at least 1: what lies there lies under it too.
 func (t *track) surroundings() float32 {

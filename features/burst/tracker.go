@@ -53,7 +53,7 @@ func (k *tracker) reset(bins int, rateHz float64, clips bool) {
 }
 
 // take handles one group, hands each track that ends to done, and returns how many it had no room for.
-func (k *tracker) take(rows *[rowsPerGroup][]float32, floor *spectrum.Floor, record uint64, done func(*track)) uint64 {
+func (k *tracker) take(rows *[rowsPerGroup][]float32, floor *spectrum.Floor, record uint64, done func(*track) bool) uint64 {
 	var gains [rowsPerGroup]float32
 	clear(k.mean)
 	for i, row := range rows {
@@ -153,24 +153,26 @@ func (k *tracker) follow(row []float32, gain float32, clipped bool) {
 
 // shadows reports whether weak may be a harmonic, an image or the key clicks of strong.
 func (k *tracker) shadows(strong, weak *track, clipped bool) bool {
-	ratio := strong.level / weak.level
+	ratio, together := strong.level/weak.level, max(strong.born-weak.born, weak.born-strong.born) <= rowsPerGroup
 	switch {
+	case min(strong.lo, weak.lo) == 0 && max(strong.hi, weak.hi) == len(k.mean) && together && k.narrow(strong):
+		return true // one signal at the band's edge shows at both
 	case clipped:
 		return ratio > 2
-	case strong.pauses > 2 && k.narrow(strong):
+	case k.narrow(strong) && (together || strong.pauses > 2):
 		return ratio > 10
 	default:
-		return ratio > 100 && max(strong.born-weak.born, weak.born-strong.born) <= rowsPerGroup
+		return together && ratio > 100
 	}
 }
 
 // narrow reports whether a track could be a keyed carrier. Short pulses spread a carrier wider.
 func (k *tracker) narrow(t *track) bool {
-	return t.width() <= k.narrowBins || t.width() <= 4*k.narrowBins && t.hotRows <= 2*(t.pauses+1)
+	return t.width() <= k.narrowBins || t.width() <= 4*k.narrowBins && (t.peaked() || t.hotRows <= 2*(t.pauses+1))
 }
 
 // retire ends the tracks that have fallen silent, and slices those that go on too long.
-func (k *tracker) retire(done func(*track)) {
+func (k *tracker) retire(done func(*track) bool) {
 	for _, t := range k.tracks {
 		pause, longest := int64(pauseRows), sliceSeconds
 		if k.narrow(t) {
@@ -180,6 +182,7 @@ func (k *tracker) retire(done func(*track)) {
 			}
 		}
 		switch {
+		case t.ended:
 		case k.row-t.last >= pause:
 			k.end(t, done)
 		case t.now > 0 && t.hotRows >= 32 && float64(k.row+1-t.first)*k.rowSeconds >= longest:
@@ -193,14 +196,34 @@ func (k *tracker) retire(done func(*track)) {
 	k.sweepUp()
 }
 
-func (k *tracker) end(t *track, done func(*track)) {
-	t.ended = true
-	if t.refit(); t.real() {
-		done(t)
+func (k *tracker) end(t *track, done func(*track) bool) {
+	if t.refit(); t.ended || !t.real(k.unplaced) {
+		t.ended = true
+		return
 	}
+	t.ended = true
+	for _, other := range k.tracks {
+		if !other.ended && k.paired(t, other) {
+			both := *t
+			both.lo, both.hi, both.tones = min(t.lo, other.lo), max(t.hi, other.hi), true
+			both.first, both.last = min(t.first, other.first), max(t.last, other.last)
+			if other.ended = done(&both); other.ended {
+				return
+			}
+		}
+	}
+	done(t)
 }
 
-func (k *tracker) endAll(done func(*track)) {
+// paired reports whether two tracks could be the two tones of one frequency-keyed burst.
+func (k *tracker) paired(a, b *track) bool {
+	slack := max(int64(keyedPause/k.rowSeconds), rowsPerGroup)
+	ratio := a.level * float32(a.width()) / (b.level * float32(b.width()))
+	return b.hotRows > 0 && max(a.first-b.first, b.first-a.first, a.last-b.last, b.last-a.last) <= slack && ratio > 0.25 && ratio < 4 &&
+		max(a.width(), b.width()) <= 4*k.narrowBins && max(a.hi-b.lo, b.hi-a.lo) <= 16*k.narrowBins
+}
+
+func (k *tracker) endAll(done func(*track) bool) {
 	for _, t := range k.tracks {
 		t.cut = t.last >= k.row-1
 		k.end(t, done)

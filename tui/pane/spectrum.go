@@ -41,7 +41,7 @@ func (*Spectrum) Missing(v *View) string {
 // Keys implements Pane.
 func (*Spectrum) Keys() []key.Binding {
 	return []key.Binding{
-		Bind("↑↓", "zoom", "up", "down"), Bind("a d", "cursor", "a", "d", "A", "D"), Bind("tab", "next signal", "tab"),
+		Bind("↑↓", "magnify", "up", "down"), Bind("a d", "cursor", "a", "d", "A", "D"), Bind("tab", "next signal", "tab"),
 		Bind("p", "peak hold", "p"), Bind("t", "waterfall pace", "t"), Bind("o", "other band", "o"), Bind("0", "whole band", "0"),
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hark/hark/detect"
 	"github.com/hark/hark/detect/pue"
+	"github.com/hark/hark/features/burst"
 	"github.com/hark/hark/features/spectrum"
 	"github.com/hark/hark/tui/chart"
 	"github.com/hark/hark/tui/theme"
@@ -48,6 +49,9 @@ func emulatorDifference(graph *pue.Graph, c *pue.Cluster) string {
 	offset, power := c.CarrierHz-primary.CarrierHz, c.PowerDB-primary.PowerDB
 	switch {
 	case c.Modulation != primary.Modulation:
+		if c.Modulation == burst.Other {
+			return "waveform"
+		}
 		return c.Modulation.String()
 	case math.Abs(offset) < 200 && math.Abs(float64(power)) >= 3:
 		return fmt.Sprintf("%+.0f dB", power)
@@ -67,6 +71,7 @@ type relationView struct {
 	chart.Plot
 	graph  *pue.Graph
 	spots  map[int]spot // by cluster
+	lanes  int
 	radius spot
 }
 
@@ -122,6 +127,7 @@ func (r *relationView) place() int {
 	slices.SortStableFunc(lanes, func(a, b int) int { return urgency(b) - urgency(a) })
 	lanes = lanes[:min(len(lanes), max(r.H/4, 1))]
 	slices.Sort(lanes)
+	r.lanes = len(lanes)
 	width, height := float64(r.W), float64(r.H)/float64(len(lanes))
 	r.radius.y = min(height/2-1, width/15, 3.5)
 	r.radius.x, r.spots = min(2.4*r.radius.y, width/7), map[int]spot{}
@@ -141,8 +147,9 @@ func (r *relationView) drawEdge(edge pue.Edge, label bool) {
 	to, hasTo := r.spots[edge.To]
 	a, b := &r.graph.Clusters[edge.From], &r.graph.Clusters[edge.To]
 	claim := a.Claims == edge.To || b.Claims == edge.From
-	laneHeight := float64(r.H) / 2.5
-	if !hasFrom || !hasTo || !claim && (a.Claims >= 0 || b.Claims >= 0 || a.Bursts == 0 || b.Bursts == 0 || len(r.spots) > 5 && math.Abs(from.y-to.y) > laneHeight/2 && edge.Weight < 0.5) {
+	silent := a.Bursts == 0 || b.Bursts == 0
+	crowding := a.Claims >= 0 || b.Claims >= 0 || r.lanes > 3 && math.Abs(from.y-to.y) > 1.5*float64(r.H)/float64(r.lanes)
+	if !hasFrom || !hasTo || !claim && (silent || crowding) {
 		return
 	}
 	style, text := theme.Muted, strings.TrimPrefix(fmt.Sprintf("%.1f", edge.Weight), "0")
@@ -165,7 +172,7 @@ func (r *relationView) drawEdge(edge pue.Edge, label bool) {
 	}
 }
 
-// drawCluster draws each burst, joined to its cluster's centre. Its bearing shows how its carrier and power differ.
+// drawCluster draws each burst, joined to its cluster's centre. The more it differs, the longer its edge.
 func (r *relationView) drawCluster(at int) {
 	centre, ok := r.spots[at]
 	if !ok {
@@ -173,10 +180,9 @@ func (r *relationView) drawCluster(at int) {
 	}
 	_, style := clusterLook(r.graph, at)
 	var ends []spot
-	for _, vertex := range r.graph.Clusters[at].Vertices {
-		x, y := float64(vertex.Carrier), float64(vertex.Power)
-		sin, cos := math.Sincos(math.Atan2(y, x))
-		reach := 0.55 + 0.45*min(math.Hypot(x, y)/15, 1)
+	for i, tenths := range r.graph.Clusters[at].Vertices {
+		sin, cos := math.Sincos((float64(3*i) + 0.5) * math.Pi / 4) // three eighths of a turn apart, so any number look even
+		reach := 0.7 + 0.3*min(float64(tenths)/15, 1)
 		end := spot{centre.x + reach*cos*r.radius.x, centre.y - reach*sin*r.radius.y}
 		r.Segment(style&^theme.Bold, centre.x, -centre.y, end.x, -end.y)
 		ends = append(ends, end)

@@ -35,7 +35,8 @@ type bandView struct {
 // pastSpectrum is a spectrum of the same tuning; nil stands for a time without one.
 type pastSpectrum struct {
 	*timeline.Spectrum
-	age time.Duration
+	graph *pue.Graph
+	age   time.Duration
 }
 
 func newBandView(p *Spectrum, v *View) *bandView {
@@ -56,7 +57,7 @@ func (b *bandView) recall(count int) {
 		past := pastSpectrum{age: b.v.Frame.At - frame.At}
 		if frame.Band != nil {
 			if at := slices.IndexFunc(frame.Band.Spectra, same); at >= 0 {
-				past.Spectrum = &frame.Band.Spectra[at]
+				past.Spectrum, past.graph = &frame.Band.Spectra[at], &frame.Band.Graph
 			}
 		}
 		if past.Spectrum != nil || !b.now.Swept {
@@ -103,21 +104,21 @@ func stronger(a, b float64) float64 {
 	return b
 }
 
-// scale returns the noise floor and the greatest level of the latest spectra.
-func (b *bandView) scale() (floor, top float64) {
-	floor, top = math.Inf(1), math.Inf(-1)
-	for _, s := range append(b.past[:min(len(b.past), scaledSpectra):min(len(b.past), scaledSpectra)], pastSpectrum{Spectrum: b.now}) {
+// scale returns the noise floor and the greatest mean and peak of the latest spectra.
+func (b *bandView) scale() (floor, mean, peak float64) {
+	floor, mean, peak = b.now.Mean.FloorDB(), float64(b.now.Mean.TopDB), float64(b.now.Peak.TopDB)
+	for _, s := range b.past[:min(len(b.past), scaledSpectra)] {
 		if s.Spectrum != nil {
-			floor, top = min(floor, s.Mean.FloorDB()), max(top, float64(s.Peak.TopDB))
+			floor, mean, peak = min(floor, s.Mean.FloorDB()), max(mean, float64(s.Mean.TopDB)), max(peak, float64(s.Peak.TopDB))
 		}
 	}
-	return max(floor, top-100), top
+	return max(floor, peak-100), mean, peak
 }
 
 func (b *bandView) draw(c chart.Canvas, whole bool) {
 	in := c.Box("Spectrum "+spectrum.SpellBand(b.lowHz, b.highHz), b.note(whole)...)
 	b.recall(max(in.H, scaledSpectra))
-	floor, top := b.scale()
+	floor, loudest, top := b.scale()
 	y := chart.Axis{Min: 5 * math.Floor((floor-2)/5), Room: axisRoom, Label: func(db float64) string { return chart.Whole(db, " dB") }}
 	y.Max = y.Min + max(10*math.Ceil((top+1-y.Min)/10), 20)
 	step := (b.highHz - b.lowHz) / 40
@@ -143,8 +144,9 @@ func (b *bandView) draw(c chart.Canvas, whole bool) {
 	b.drawFlags(plot)
 	if fall.H > 0 {
 		ages, rest := fall.CutLeft(margin)
-		// Starting a little above the floor keeps the noise one colour, which is calm and costs the terminal nothing.
-		b.drawWaterfall(ages, rest.Plot(labelled, chart.Axis{Max: 1}).Canvas, math.Round(floor), y.Max-3)
+		// The noise stays within the first colour, which is calm and costs the terminal nothing.
+		low := math.Round(floor)
+		b.drawWaterfall(ages, rest.Plot(labelled, chart.Axis{Max: 1}), low, low+max(5*math.Ceil((loudest+2-low)/5), 20))
 	}
 }
 
@@ -260,14 +262,19 @@ func (b *bandView) drawFlags(plot chart.Plot) {
 		free = plot.Text(x, row, theme.Bad|theme.Bold|theme.Reverse, text) + 1
 	}
 	band := b.v.Frame.Band
-	for _, cluster := range band.Graph.Clusters {
-		if cluster.Class == pue.Emulator && b.shows(cluster.CarrierHz, cluster.CarrierHz) {
-			text := "▲ PUE "
-			if plot.W >= 40 {
-				text += emulatorDifference(&band.Graph, &cluster) + " "
-			}
-			flag(pole(cluster.CarrierHz, theme.Bad|theme.Bold, "┃"), text)
+	emulators := slices.DeleteFunc(slices.Clone(band.Graph.Clusters), func(c pue.Cluster) bool {
+		return c.Class != pue.Emulator || !b.shows(c.CarrierHz, c.CarrierHz)
+	})
+	columns := make([]int, len(emulators))
+	for i, emulator := range emulators {
+		columns[i] = pole(emulator.CarrierHz, theme.Bad|theme.Bold, "┃")
+	}
+	for i, emulator := range emulators {
+		text := "▲ PUE "
+		if plot.W >= 40 {
+			text += emulatorDifference(&band.Graph, &emulator) + " "
 		}
+		flag(columns[i], text)
 	}
 	for _, jam := range band.Jammed {
 		if b.shows(jam.LowHz, jam.HighHz) {
@@ -278,7 +285,7 @@ func (b *bandView) drawFlags(plot chart.Plot) {
 }
 
 // drawWaterfall draws the past downward, with its ages at the left.
-func (b *bandView) drawWaterfall(ages, fall chart.Canvas, lowDB, highDB float64) {
+func (b *bandView) drawWaterfall(ages chart.Canvas, fall chart.Plot, lowDB, highDB float64) {
 	// A recording too short to fill the waterfall with frames shows each window.
 	extent := b.v.Timeline.Extent()
 	fine := !b.now.Swept && b.otherPace != (extent.Done && extent.End < time.Duration(fall.H)*timeline.Step/2)
@@ -298,6 +305,7 @@ func (b *bandView) drawWaterfall(ages, fall chart.Canvas, lowDB, highDB float64)
 		y++
 	}
 	for _, s := range b.past {
+		top := y
 		switch {
 		case s.Spectrum == nil:
 			line(timeline.Levels{}, s.age)
@@ -307,6 +315,19 @@ func (b *bandView) drawWaterfall(ages, fall chart.Canvas, lowDB, highDB float64)
 			for _, levels := range slices.Backward(s.Lines) {
 				line(levels, time.Duration(y)*detect.Step)
 			}
+		}
+		if s.Spectrum != nil {
+			b.markEmulators(fall, s.graph, top, y-top)
+		}
+	}
+}
+
+// markEmulators marks, among the rows of one frame, the one in which each emulator was last heard.
+func (b *bandView) markEmulators(fall chart.Plot, graph *pue.Graph, top, rows int) {
+	for _, cluster := range graph.Clusters {
+		if cluster.Class == pue.Emulator && cluster.Age < timeline.Step && b.shows(cluster.CarrierHz, cluster.CarrierHz) {
+			x, _ := fall.Cell(cluster.CarrierHz, 0)
+			fall.Text(x, top+int(cluster.Age*time.Duration(rows)/timeline.Step), theme.Bad|theme.Bold, "▲")
 		}
 	}
 }

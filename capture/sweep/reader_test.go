@@ -1,0 +1,85 @@
+package sweep_test
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/hark/hark/capture"
+	"github.com/hark/hark/capture/sweep"
+)
+
+func read(text string) (string, error) {
+	reader, err := sweep.NewReader(io.NopCloser(strings.NewReader(text)))
+	if err != nil {
+		return "", err
+	}
+	records, err := capture.Collect(reader)
+	var out strings.Builder
+	for _, record := range records {
+		fmt.Fprintln(&out, record.Time, *record.Sweep)
+	}
+	return out.String(), err
+}
+
+const power = `2024-03-25, 10:00:00, 100000000, 100002000, 1000.00, 8, -10.5, -11.5, -11.5
+2024-03-25, 10:00:00, 100002000, 100004000, 1000.00, 8, -inf, -13.5, -13.5
+2024-03-25, 10:00:10, 100000000, 100002000, 1000.00, 8, -nan(ind), -21.5, -21.5
+`
+
+func TestRtlPowerAsPeopleSaveIt(t *testing.T) {
+	const want = "2024-03-25T10:00:00Z {1e+08 1000 [-10.5 -11.5 NaN -13.5]}\n2024-03-25T10:00:10Z {1e+08 1000 [NaN -21.5 NaN NaN]}\n"
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(power)
+	for name, text := range map[string]string{
+		"as written":        power,
+		"BOM and CRLF":      "\ufeff" + strings.ReplaceAll(power, "\n", "\r\n"),
+		"UTF-16":            wide,
+		"tabs":              strings.ReplaceAll(power, ", ", "\t"),
+		"decimal commas":    strings.NewReplacer(", ", ";", ".", ",", "2024-03-25", "25.03.2024").Replace(power),
+		"float frequencies": strings.ReplaceAll(power, "100002000", "100002000.0"),
+		"title and header":  "Roof survey\n\ndate,time,low,high,step,samples,dB,dB,dB\n" + power + "\n\n",
+		"cut off":           power + "2024-03-25, 10:00:10, 1000",
+	} {
+		if got, err := read(text); err != nil || got != want || !sweep.Is([]byte(text)) {
+			t.Errorf("%s: recognised %v, error %v, got\n%s", name, sweep.Is([]byte(text)), err, got)
+		}
+	}
+}
+
+func TestHackRFRowsAreAssembledByFrequency(t *testing.T) {
+	got, err := read(`2024-03-25, 10:00:00.5, 0, 2000000, 1000000.00, 20, -1, -2
+2024-03-25, 10:00:00.5, 6000000, 8000000, 1000000.00, 20, -7, -8
+2024-03-25, 10:00:00.6, 2000000, 4000000, 1000000.00, 20, -3, -4
+`)
+	if want := "2024-03-25T10:00:00.5Z {0 1e+06 [-1 -2 -3 -4 NaN NaN -7 -8]}\n"; err != nil || got != want {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
+func TestTooWideASweepIsRefused(t *testing.T) {
+	_, err := read("2024-03-25, 10:00:00, 0, 1, 1, 1, -1\n2024-03-25, 10:00:00, 9000000000, 9000000001, 1, 1, -1\n")
+	if err == nil || !strings.Contains(err.Error(), "limit") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestOtherTablesAreNotSweeps(t *testing.T) {
+	for _, text := range []string{"time,rssi\n0,-50\n", "2024-03-25,10:00:00,20,10,5,1,-60\n", "date,time,a,b,c,d,rssi\n2024-03-25,10:00:00,1,30,2,5,-60\n"} {
+		if sweep.Is([]byte(text)) {
+			t.Errorf("%q was taken for a sweep", text)
+		}
+	}
+}
+
+func FuzzReader(f *testing.F) {
+	f.Add(power)
+	f.Fuzz(func(t *testing.T, text string) {
+		sweep.Is([]byte(text))
+		if got, _ := read(text); strings.Contains(got, "Inf") {
+			t.Errorf("an infinite value came through: %s", got)
+		}
+	})
+}
