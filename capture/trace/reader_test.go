@@ -2,6 +2,7 @@ package trace
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -19,7 +20,7 @@ func read(text string, options Options) (rows, warnings []string, err error) {
 			rows = append(rows, strings.Join(strings.Fields(fmt.Sprint(float64(record.Time)/1e9, " ", strings.Join(Row(&batch.Records[i])[1:], " "))), " "))
 		}
 	}
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		err = nil
 	}
 	return rows, warnings, err

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 
 	"github.com/hark/hark/features/vec"
 )
@@ -95,7 +94,7 @@ func (s *sampler) dropSmall(least, typicalRadius float64) (dropped int) {
 		}
 		light := &s.groups[i]
 		vec.SqDists(s.between, s.points.Row(int(light.leader)), s.leaders)
-		host, nearest := -1, float32(math.Pow(3*typicalRadius, 2))
+		host, nearest := -1, float32(9*typicalRadius*typicalRadius)
 		for j, distance := range s.between[:len(s.groups)] {
 			if heavy[j] && distance < nearest {
 				host, nearest = j, distance
