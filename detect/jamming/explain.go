@@ -44,7 +44,7 @@ func (d *Detector) explain(row *radio.Row, vote float32) (string, []detect.Evide
 	reason := strings.Join(a.clauses, "; ")
 	reason = strings.ToUpper(reason[:1]) + reason[1:] + "."
 	if busy := row.Features[radio.Busy]; !hogged(row) && !row.Silenced && busy < 0.5 {
-		reason += fmt.Sprintf(" Their signal has not faded, and frames fill only %.0f%% of the time.", 100*busy)
+		reason += fmt.Sprintf(" No signal has faded to explain it, and useful frames fill only %.0f%% of the time.", 100*busy)
 	}
 	if agree, of := d.scorer.Attacks(); of > 0 {
 		reason += fmt.Sprintf(" %d of the %d nearest neighbours are jammers.", agree, of)
@@ -79,7 +79,10 @@ func (a *account) describeHarm(row *radio.Row) {
 		a.show("beacon delay", c, 1, "ms")
 	}
 	if c := row.SteadyBeacons; row.LossyAPs > 0 && !row.Silenced {
-		a.say(fmt.Sprintf("beacons heard fell from %.0f%% to %.0f%%", 100*c.Usual, 100*c.Now))
+		if row.GoneAPs > 0 { // those are in no mean of the steady ones
+			c = alone(row.Beacons)
+		}
+		a.say(fmt.Sprintf("only %.0f%% of beacons are heard", 100*c.Now))
 		a.show("beacons heard", c, 100, "%")
 	}
 	if c := row.Noise; c.Now-c.Usual >= 3 {

@@ -79,21 +79,31 @@ func New(m *model.Model, baselines Baselines) (*Detector, error) {
 
 // Disturbed is the first gate: whether a row is worth the neighbours' time. Nearly all of ordinary air is not.
 func Disturbed(row *radio.Row) bool {
-	witnesses := row.HitLinks + row.LateAPs + row.LossyAPs
-	return row.Sight >= radio.FewLinks && (witnesses > 0 && row.Features[radio.Persistence] > 0 || row.Silenced || hogged(row))
+	senders, sensor := witnesses(row)
+	return row.Sight >= radio.FewLinks && (senders+sensor > 0 && row.Features[radio.Persistence] > 0 || row.Silenced || hogged(row))
+}
+
+// Corroborated is the second gate: the harm has lasted, and has three witnesses, of which one is a sender.
+func Corroborated(row *radio.Row) bool {
+	senders, sensor := witnesses(row)
+	return row.Features[radio.Persistence] > 0.5 && (senders > 0 && senders+sensor >= 3 || row.Silenced || hogged(row))
+}
+
+// witnesses counts the stations that retry and the access points that wait, and apart from them what may be the
+// sensor's own trouble. One radio may beacon for many networks, so access points count up to two.
+func witnesses(row *radio.Row) (senders, sensor int) {
+	senders, sensor = row.HitLinks+min(row.LateAPs, 2), min(row.LossyAPs, 2)
+	if row.Features[radio.BadFCSRise] >= 0.3 {
+		sensor++
+	}
+	// Noise is the jammer itself, measured.
+	if senders+sensor > 0 && row.Noise.Now-row.Noise.Usual >= radio.NoiseWitness {
+		senders, sensor = senders+1, sensor+1
+	}
+	return senders, sensor
 }
 
 func hogged(row *radio.Row) bool { return row.Features[radio.StrayAirtime] >= 0.4 }
-
-// Corroborated is the second gate: the harm has lasted, and has two witnesses. Missing beacons may be the
-// sensor's own fault, so one witness must be a sender that retries or waits, or the noise.
-func Corroborated(row *radio.Row) bool {
-	senders := row.HitLinks + row.LateAPs
-	if row.Noise.Now-row.Noise.Usual >= 6 || row.Features[radio.BadFCSRise] >= 0.3 {
-		senders++
-	}
-	return row.Features[radio.Persistence] > 0.5 && (senders > 0 && senders+row.LossyAPs >= 2 || row.Silenced || hogged(row))
-}
 
 // Judge takes the rows of a window; most windows have none.
 func (d *Detector) Judge(window detect.Window, rows []radio.Row) []detect.Verdict {
@@ -132,7 +142,9 @@ func (d *Detector) judge(row *radio.Row) {
 	}
 	_, shares := d.scorer.Score(row.Features[:])
 	vote := 1 - shares[harmless]
-	if vote < 0.5 || !Corroborated(row) {
+	alarming := s != nil && s.alarming(row.End)
+	// A standing alarm needs fewer witnesses than a new one.
+	if senders, sensor := witnesses(row); vote < 0.5 || !Corroborated(row) && (!alarming || senders+sensor < 2) {
 		return
 	}
 	d.baselines.Hold(row.Channel)
@@ -140,7 +152,6 @@ func (d *Detector) judge(row *radio.Row) {
 		s = &suspicion{channel: row.Channel}
 		d.cases = append(d.cases, s)
 	}
-	alarming := s.alarming(row.End)
 	if s.voted = row.End; s.votes&15 == 0 && !alarming {
 		*s = suspicion{channel: row.Channel, voted: row.End, onset: row.Onset, record: row.FirstRecord}
 	}

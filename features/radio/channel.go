@@ -18,7 +18,7 @@ const (
 	useReserved // time claimed for frames that the sensor may be unable to decode
 	useStray    // airtime of data that belongs to no network and asks for no answer
 	usePayloads // data frames, less retries
-	useMissed   // frames that sequence numbers show to be missing
+	useWasted   // airtime of retries and of their answers
 )
 
 // The counters of channel.levels.
@@ -28,7 +28,8 @@ const (
 	levelSignalSum
 	levelNoises
 	levelNoiseSum
-	levelTimed // frames with a known airtime
+	levelTimed  // frames with a known airtime
+	levelMissed // frames that sequence numbers show to be missing
 )
 
 // goneFor is how long a silent access point is still missed.

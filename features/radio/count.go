@@ -23,6 +23,7 @@ type exchange struct {
 	time        capture.Time
 	sequence    uint16
 	input       uint8
+	repeated    bool
 }
 
 const (
@@ -78,9 +79,12 @@ func (t *Tracker) count(c *channel, f *packet.Frame) int {
 		}
 	}
 	gap := numbering.follow(f)
-	c.use.open[useMissed] += int32(max(gap, 0))
+	c.levels.open[levelMissed] += int32(max(gap, 0))
 	return gap
 }
+
+// airtime is bounded, since a frame may claim any length.
+func airtime(f *packet.Frame) int32 { return int32(min(f.Airtime, 1<<15)) }
 
 func (c *channel) countLevels(f *packet.Frame) {
 	c.heard, c.input, c.lastRecord = f.Time, f.Input, f.Number
@@ -91,7 +95,7 @@ func (c *channel) countLevels(f *packet.Frame) {
 	use[useFrames]++
 	levels[levelFrames]++
 	if f.Airtime != 0 {
-		use[useAirtime] += int32(min(f.Airtime, 1<<15))
+		use[useAirtime] += airtime(f)
 		levels[levelTimed]++
 	}
 	if f.Has(packet.BadFCS) {
@@ -139,6 +143,9 @@ func (c *channel) countAnswer(f *packet.Frame, previous *exchange) {
 	// The question may have closed the last slot, and a tally's first counter must not be zero alone.
 	l.open[linkEvents]++
 	l.open[linkAnswered]++
+	if previous.repeated {
+		c.use.open[useWasted] += airtime(f)
+	}
 	if f.Transmitter == 0 {
 		l.to.hear(c, f)
 	}
@@ -153,7 +160,7 @@ func (c *channel) countData(f *packet.Frame) {
 			return
 		}
 		if ap == nil || ap.beacon.heard == 0 {
-			c.use.open[useStray] += int32(min(f.Airtime, 1<<15))
+			c.use.open[useStray] += airtime(f)
 			c.straySender = f.Transmitter
 			return
 		}

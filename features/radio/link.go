@@ -11,6 +11,7 @@ const (
 	linkAnswered
 	linkRated
 	linkRateSum // Mb/s
+	linkFrames  // however often each was tried
 )
 
 var (
@@ -43,9 +44,14 @@ func (t *Tracker) countAttempt(c *channel, sender *station, f *packet.Frame, pre
 	l.open[linkEvents]++
 	l.open[linkAttempts]++
 	// A request for a block acknowledgement follows a lost one. 802.15.4 has no retry bit, but repeats the number.
-	repeated := f.Has(packet.WPAN) && l.frames > 0 && f.Sequence == l.last && f.Input == l.input
-	if f.Has(packet.Retry) || f.Kind == packet.BlockAckRequest || repeated {
+	same, request := l.frames > 0 && f.Sequence == l.last && f.Input == l.input, f.Kind == packet.BlockAckRequest
+	c.previous.repeated = f.Has(packet.Retry) || request || same && f.Has(packet.WPAN)
+	if c.previous.repeated {
 		l.open[linkRetries]++
+		c.use.open[useWasted] += airtime(f)
+	}
+	if !same || request && !f.Has(packet.Retry) {
+		l.open[linkFrames]++
 	}
 	if previous.link != l || !f.Has(packet.Aggregated) {
 		l.open[linkAsked]++
@@ -86,10 +92,12 @@ func (t *Tracker) link(c *channel, sender *station, f *packet.Frame) *link {
 	return l
 }
 
+func (l *link) young() bool { return l.usual[linkAttempts] < 20 }
+
 // usualRetries expects little of a new link that the sensor itself hears only faintly.
 func (l *link) usualRetries() float32 {
 	const faint = -74 // dBm
-	if l.usual[linkAttempts] < 20 && (l.from.signal() < faint || l.to.signal() < faint) {
+	if l.young() && (l.from.signal() < faint || l.to.signal() < faint) {
 		return l.baseline(linkRetries, linkAttempts, faintPrior)
 	}
 	return l.baseline(linkRetries, linkAttempts, retryPrior)

@@ -18,7 +18,7 @@ const (
 	DeliveryDrop         // fall in acknowledged transmissions, on the links of RetryRise
 	RateDrop             // fall in the data rate as a share of the usual, on the same links
 	SignalDrop           // dB, the mean of the two stations that fell most
-	Busy                 // share of time taken or reserved by frames
+	Busy                 // share of time taken or reserved by frames other than retries
 	StrayAirtime         // share of time taken by data that belongs to no network
 	TrafficChange        // log2 of the data frames against the usual, within ±3
 	NoiseRise            // log2(1 + dB)

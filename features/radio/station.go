@@ -39,6 +39,7 @@ type station struct {
 	link             *link // the last that it sent on
 	sequence         numbering
 	beacon           beacon
+	blamed           capture.Time // the last row in which one of its links was a witness
 }
 
 // beacon is an access point's last beacon, and the rhythm that led to it.

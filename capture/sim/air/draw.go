@@ -45,6 +45,11 @@ func Draw(seed uint64, kind string, at, length float64) Scene {
 	case "hopping":
 		scene.Hop, scene.Dwell = 1+rng.IntN(12), spread(0.1, 1)
 		return scene
+	case "constant":
+		// Half are cheap ones, which stop for a moment to reload their buffer.
+		if event.On, event.Off = spread(0.01, 0.1), spread(0.0001, 0.002); rng.IntN(2) == 0 {
+			event.On, event.Off = 0, 0
+		}
 	case "congestion":
 		event.Rate = spread(1200, 4000) / float64(home.Stations)
 	case "nav-abuse":

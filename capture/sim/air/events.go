@@ -62,8 +62,12 @@ func (w *world) strike(a *attack) {
 	var wait micros
 	switch a.Kind {
 	case "constant":
-		wait = a.until - w.now
-		w.emit(a.node, frame{kind: noise}, wait)
+		on := a.until - w.now
+		if a.On > 0 {
+			on = min(on, seconds(a.On))
+		}
+		w.emit(a.node, frame{kind: noise}, on)
+		wait = on + seconds(a.Off)
 	case "random":
 		on := min(w.exponential(a.On), a.until-w.now)
 		w.emit(a.node, frame{kind: noise}, on)

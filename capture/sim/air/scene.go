@@ -43,7 +43,8 @@ type Event struct {
 	At, Seconds float64
 	// X and Y place an attacker. Level is a jammer's power where the first access point stands, in dBm.
 	X, Y, Level float64
-	// On and Off are a random jammer's mean times. Chance is how often a reactive one strikes, 1 by default.
+	// On and Off are a random jammer's mean times, and the fixed cycle of a constant one that has gaps.
+	// Chance is how often a reactive one strikes, 1 by default.
 	On, Off, Chance float64
 	// Rate is a flood's frames a second, or the load that congestion adds to each station.
 	Rate float64
@@ -100,7 +101,7 @@ func (e *Event) validate() error {
 		return errors.New("at, seconds and depth cannot be negative, a position takes 10 km, and chance runs from 0 to 1")
 	case slices.Contains(Jammers, e.Kind) && !within(-120, -1, e.Level):
 		return errors.New("it needs a level of -120 to -1 dBm")
-	case e.Kind == "random" && !within(1e-4, 60, e.On, e.Off):
+	case (e.Kind == "random" || e.Kind == "constant" && (e.On != 0 || e.Off != 0)) && !within(1e-4, 60, e.On, e.Off):
 		return errors.New("it needs on and off times of 0.0001 to 60")
 	case (slices.Contains(Floods, e.Kind) || e.Kind == "congestion") && !within(1, maxRate, e.Rate):
 		return fmt.Errorf("it needs a rate of 1 to %d", maxRate)

@@ -30,7 +30,7 @@ func init() { builders[detect.Jamming] = buildJamming }
 var ordinaryAir = []string{"wifi/benign/asterinos1-*", "wifi/benign/npapoutsakis-*", "wpan/marte77-*"}
 
 // drawnScenes is how many scenes of each kind are simulated. Tests draw from seed 1000 on.
-const drawnScenes = 40
+const drawnScenes = 56
 
 func buildJamming(ctx context.Context, data string) error {
 	lessons := airLessons{table: table.New(slices.Concat(radio.Features[:], []string{"run", "label"})...), rng: rand.New(rand.NewPCG(1, 1))}
@@ -40,15 +40,15 @@ func buildJamming(ctx context.Context, data string) error {
 		}
 	}
 	report, err := train.Run(ctx, lessons.table, train.Options{
-		Label: "label", NoAudit: true, Holdout: 0.2, SplitBy: "run", Refit: true, ObservedPriors: true, Seed: 1,
-		Learners: []model.Settings{{Method: "lsh"}},
+		Label: "label", NoAudit: true, Holdout: 0.2, SplitBy: "run", Refit: true, ObservedPriors: true, Linear: true, Seed: 1,
+		Learners: []model.Settings{{Method: "lsh"}}, Tuning: train.Tuning{Trials: 8},
 		Note: "Trained on hark's channel simulator, on ns-3 runs (simulated), and on rows of statistics from ordinary air in the " +
 			"captures of Asterinos1/WiFi-Doctor, npapoutsakis/wifi-doctor and Marte77/IoTPacketSniffer.",
 	})
 	if err != nil {
 		return err
 	}
-	log.Printf("jamming: %d rows, by class %v", report.Rows, report.ClassRows)
+	log.Printf("jamming: %d rows, by class %v; k = %d", report.Rows, report.ClassRows, report.Models()[0].Settings.K)
 	return report.Models().Save("detect/jamming/jamming.model")
 }
 
@@ -173,6 +173,7 @@ const (
 	withoutBeacons
 	deafToFastFrames
 	dropping
+	deafened
 	startedLate
 	poorSensors
 )
@@ -187,6 +188,7 @@ func (l *airLessons) degrade(frames []packet.Frame, sensor int, event capture.Ti
 			sensor == withoutBeacons && f.Kind == packet.Beacon,
 			sensor == deafToFastFrames && f.Rate > 40,
 			sensor == dropping && f.Time > event && l.rng.IntN(3) == 0,
+			sensor == deafened && f.Time > event && int(f.Signal) < -62+l.rng.IntN(8),
 			sensor == startedLate && f.Time < event.Add(2*time.Second):
 			continue
 		}
