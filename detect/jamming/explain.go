@@ -43,7 +43,7 @@ func (d *Detector) explain(row *radio.Row, vote float32) (string, []detect.Evide
 
 	reason := strings.Join(a.clauses, "; ")
 	reason = strings.ToUpper(reason[:1]) + reason[1:] + "."
-	if busy := row.Features[radio.Busy]; !hogged(row) && !row.Silenced && busy < 0.5 {
+	if busy := row.Features[radio.Busy]; !hogged(row) && !row.Silenced && busy < congested {
 		reason += fmt.Sprintf(" No signal has faded to explain it, and useful frames fill only %.0f%% of the time.", 100*busy)
 	}
 	if agree, of := d.scorer.Attacks(); of > 0 {

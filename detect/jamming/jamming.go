@@ -39,10 +39,12 @@ var Slot = model.Slot{
 
 const (
 	// alarmVote is the share of the vote that counts towards an alarm; once it stands, half keeps it up.
-	alarmVote = 0.7
+	alarmVote = 0.6
 	// An alarm takes confirmations of the last confirmations+1 rows.
 	confirmations = 4
-	hold          = 3 * time.Second
+	// doubtFor is how long a suspicion alone stops the learning.
+	doubtFor = 10 * time.Second
+	hold     = 3 * time.Second
 )
 
 // Baselines is what learns each channel's normal.
@@ -62,13 +64,13 @@ type Detector struct {
 
 // suspicion is a channel on which the neighbours have lately voted for a jammer.
 type suspicion struct {
-	channel packet.Channel
-	votes   uint8 // a bit for each row that counted towards an alarm, the latest lowest
-	voted   capture.Time
-	alarmed capture.Time // when it last gave a verdict
-	onset   capture.Time
-	record  uint64
-	kinds   [deceptive + 1]float32 // the votes so far
+	channel      packet.Channel
+	votes        uint8 // a bit for each row that counted towards an alarm, the latest lowest
+	began, voted capture.Time
+	alarmed      capture.Time // when it last gave a verdict
+	onset        capture.Time
+	record       uint64
+	kinds        [deceptive + 1]float32 // the votes so far
 }
 
 // New returns a detector that asks m, and that keeps baselines from learning a jammer as normal.
@@ -76,34 +78,6 @@ func New(m *model.Model, baselines Baselines) (*Detector, error) {
 	scorer, err := Slot.Bind(m)
 	return &Detector{scorer: scorer, baselines: baselines, status: statusOf(radio.Brief)}, err
 }
-
-// Disturbed is the first gate: whether a row is worth the neighbours' time. Nearly all of ordinary air is not.
-func Disturbed(row *radio.Row) bool {
-	senders, sensor := witnesses(row)
-	return row.Sight >= radio.FewLinks && (senders+sensor > 0 && row.Features[radio.Persistence] > 0 || row.Silenced || hogged(row))
-}
-
-// Corroborated is the second gate: the harm has lasted, and has three witnesses, of which one is a sender.
-func Corroborated(row *radio.Row) bool {
-	senders, sensor := witnesses(row)
-	return row.Features[radio.Persistence] > 0.5 && (senders > 0 && senders+sensor >= 3 || row.Silenced || hogged(row))
-}
-
-// witnesses counts the stations that retry and the access points that wait, and apart from them what may be the
-// sensor's own trouble. One radio may beacon for many networks, so access points count up to two.
-func witnesses(row *radio.Row) (senders, sensor int) {
-	senders, sensor = row.HitLinks+min(row.LateAPs, 2), min(row.LossyAPs, 2)
-	if row.Features[radio.BadFCSRise] >= 0.3 {
-		sensor++
-	}
-	// Noise is the jammer itself, measured.
-	if senders+sensor > 0 && row.Noise.Now-row.Noise.Usual >= radio.NoiseWitness {
-		senders, sensor = senders+1, sensor+1
-	}
-	return senders, sensor
-}
-
-func hogged(row *radio.Row) bool { return row.Features[radio.StrayAirtime] >= 0.4 }
 
 // Judge takes the rows of a window; most windows have none.
 func (d *Detector) Judge(window detect.Window, rows []radio.Row) []detect.Verdict {
@@ -142,18 +116,24 @@ func (d *Detector) judge(row *radio.Row) {
 	}
 	_, shares := d.scorer.Score(row.Features[:])
 	vote := 1 - shares[harmless]
-	alarming := s != nil && s.alarming(row.End)
-	// A standing alarm needs fewer witnesses than a new one.
-	if senders, sensor := witnesses(row); vote < 0.5 || !Corroborated(row) && (!alarming || senders+sensor < 2) {
+	if vote < 0.5 || witnesses(row) < enoughWitnesses-1 {
 		return
 	}
-	d.baselines.Hold(row.Channel)
 	if s == nil {
-		s = &suspicion{channel: row.Channel}
+		s = &suspicion{channel: row.Channel, began: row.End}
 		d.cases = append(d.cases, s)
 	}
-	if s.voted = row.End; s.votes&15 == 0 && !alarming {
-		*s = suspicion{channel: row.Channel, voted: row.End, onset: row.Onset, record: row.FirstRecord}
+	// A suspicion that comes to nothing is how the site is, and may then be learned.
+	if s.voted = row.End; row.End.Sub(s.began) < doubtFor {
+		d.baselines.Hold(row.Channel)
+	}
+	// A standing alarm needs fewer witnesses than a new one.
+	alarming := s.alarming(row.End)
+	if !alarming && !Corroborated(row) {
+		return
+	}
+	if s.votes&15 == 0 && !alarming {
+		s.onset, s.record, s.kinds = row.Onset, row.FirstRecord, [deceptive + 1]float32{}
 	}
 	if vote >= alarmVote || alarming {
 		s.votes |= 1
@@ -248,7 +228,7 @@ func (d *Detector) Condition(row *radio.Row) string {
 		return "hopping"
 	case row.Sight == radio.Paused || row.FramesPerSecond == 0 && row.GoneAPs == 0:
 		return "silent"
-	case f[radio.Busy] >= 0.5:
+	case f[radio.Busy] >= congested:
 		return "congested"
 	case row.GoneAPs > 0:
 		return "access point gone"

@@ -48,7 +48,10 @@ type channel struct {
 	heard        capture.Time
 	since        capture.Time // from when the sensor has listened without a break
 	interrupted  bool
-	interruption Sight // what the last break was
+	interruption Sight        // what the last break was
+	reserved     capture.Time // when reservations last took much of the time
+	stayed       bool         // beacons have come without a break for stayFor
+	beaconsFrom  capture.Time // since when they have
 	beaconHeard  capture.Time
 	held         int // slots for which nothing is learned
 	firstNoise   int8
@@ -78,7 +81,7 @@ func newChannel(first *packet.Frame) *channel {
 
 // interrupt notes that the sensor did not listen up to now.
 func (c *channel) interrupt(now capture.Time, why Sight) {
-	c.since, c.interrupted, c.interruption = now, true, why
+	c.since, c.interrupted, c.interruption, c.stayed = now, true, why, false
 }
 
 // resting reports whether there is nothing to say of the channel.

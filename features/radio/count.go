@@ -63,6 +63,9 @@ func (t *Tracker) count(c *channel, f *packet.Frame) int {
 	numbering := &sender.sequence
 	switch f.Kind {
 	case packet.Beacon:
+		if f.Time.Sub(c.beaconHeard) >= absentAfter {
+			c.beaconsFrom = f.Time
+		}
 		c.beaconHeard = f.Time
 		sender.hearBeacon(c, f)
 	case packet.ProbeResponse:

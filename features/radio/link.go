@@ -94,13 +94,25 @@ func (t *Tracker) link(c *channel, sender *station, f *packet.Frame) *link {
 
 func (l *link) young() bool { return l.usual[linkAttempts] < 20 }
 
-// usualRetries expects little of a new link that the sensor itself hears only faintly.
+// faint reports whether the sensor hears either end near the edge of its range.
+func (l *link) faint() bool {
+	const edge = -76 // dBm
+	return l.from.signal() < edge || l.to.signal() < edge
+}
+
+// usualRetries expects little of a faint link until it has been heard for a while.
 func (l *link) usualRetries() float32 {
-	const faint = -74 // dBm
-	if l.young() && (l.from.signal() < faint || l.to.signal() < faint) {
+	if l.faint() {
 		return l.baseline(linkRetries, linkAttempts, faintPrior)
 	}
 	return l.baseline(linkRetries, linkAttempts, retryPrior)
+}
+
+// faded reports whether a falling signal explains the link's trouble. Of a faint station the sensor
+// hears only the stronger frames, so it sees less than the true fall.
+func (l *link) faded() bool {
+	fall := max(l.from.fade(), l.to.fade())
+	return fall >= fadedBy || fall >= fadedBy/3 && l.faint()
 }
 
 // delivered estimates how many of a link's attempts in the span got through: from the

@@ -10,6 +10,10 @@ import (
 const (
 	// settleFor is how long a sensor must stay on a channel before a hop is forgotten.
 	settleFor = 3 * time.Second
+	// stayFor is longer than a hopping sensor dwells.
+	stayFor = 2 * time.Second
+	// reservedShare is how busy a channel must be for that to explain a silence of its access points.
+	reservedShare = 0.25
 	// NoiseWitness is the rise in the noise, in dB, that counts as harm.
 	NoiseWitness = 6
 )
@@ -30,13 +34,29 @@ func (c *channel) measure(row *Row, at int, now capture.Time, attended bool) {
 	}
 	s.conclude()
 	c.measureUse(&s)
-	// Access points may lose power together. Then the stations are still heard, and clearly.
-	quiet, vanished := now.Sub(c.heard) >= absentAfter, s.gone.several && row.GoneAPs == s.dependable
-	drowned := quiet && attended || now.Sub(c.beaconHeard) >= absentAfter && c.use.slots[at][useDamaged]*2 > c.use.slots[at][useFrames]
-	row.Silenced, row.Hushed = s.blocked.several || vanished && drowned, vanished && !attended && c.levels.empty()
+	// Frames that still come show that the sensor listens, though they may be too damaged to read.
+	listened := attended || c.levels.slots[at][levelFrames] > 0
+	c.measureSilence(&s, listened)
 	c.measurePersistence(&s)
-	row.Sight = c.sight(&s, attended || !quiet)
+	row.Sight = c.sight(&s, listened)
 	c.row = *row
+}
+
+// measureSilence looks for access points of different makes that stop together, with no reservation to hold them back.
+func (c *channel) measureSilence(s *survey, listened bool) {
+	row := s.row
+	free := row.Features[Busy] < reservedShare
+	if !free && c.use.span[useReserved] > c.use.span[useAirtime] {
+		c.reserved = s.now
+	}
+	// A sensor that hops over empty channels gives no sign of it, except that it never stays.
+	c.stayed = c.stayed || c.beaconHeard.Sub(max(c.beaconsFrom, c.since)) >= stayFor
+	vanished := c.stayed && s.gone.several && s.now.Sub(c.beaconHeard) >= absentAfter
+	blocked := s.blocked.several && c.reserved < s.blockedTo.Add(-Span)
+	row.Silenced, row.Hushed = free && (blocked || vanished && listened), vanished && !listened && c.levels.empty()
+	if row.Silenced {
+		row.Features[Silence] = 1
+	}
 }
 
 func (c *channel) measureUse(s *survey) {
@@ -58,7 +78,11 @@ func (c *channel) measureUse(s *survey) {
 
 	f := &row.Features
 	f[StrayAirtime] = float64(share(useStray))
-	f[Busy] = float64(min(excess(share(useAirtime)-share(useWasted))+share(useReserved), 1))
+	// A rush shows in the last slot before it does in the span, and its collisions show at once.
+	useful := func(t *tally) float32 {
+		return float32(t[useAirtime]) - float32(t[useWasted]) + float32(t[useReserved])
+	}
+	f[Busy] = float64(min(excess(max(useful(&use.span)/slots, useful(&use.slots[s.at])))/float32(Slot.Microseconds()), 1))
 	f[NoiseRise] = compress(float64(excess(row.Noise.Now - row.Noise.Usual)))
 	f[BadFCSRise] = float64(excess(row.BadFCS.Now - row.BadFCS.Usual))
 	if use.usual[useSlots] >= 3 {
@@ -86,7 +110,7 @@ func (c *channel) measurePersistence(s *survey) {
 		}
 	}
 	switch {
-	case s.blocked.several:
+	case s.blocked.several && row.Silenced:
 		harmed, row.Onset, row.LastHarm = spanSlots, s.blockedFrom, s.blockedTo
 	case row.Silenced:
 		row.Onset = min(row.Onset, max(c.beaconHeard, s.now.Add(-2*Span)))

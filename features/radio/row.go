@@ -9,6 +9,7 @@ import (
 const (
 	BeaconLoss    = iota // share of beacons lost between heard ones, beyond the usual
 	BeaconsGone          // share of dependable access points that have stopped
+	Silence              // 1 where the row is Silenced
 	BeaconDelay          // log2(1 + ms) of the mean delay beyond the usual
 	SendDrop             // share of beacons late or never sent, beyond the usual
 	WorstBeacons         // the share lost or late at the access point where it is highest
@@ -29,7 +30,7 @@ const (
 
 // Features names the features, in order.
 var Features = [featureCount]string{
-	"beacon_loss", "beacons_gone", "beacon_delay", "send_drop", "worst_beacons", "retry_rise", "links_hit",
+	"beacon_loss", "beacons_gone", "silence", "beacon_delay", "send_drop", "worst_beacons", "retry_rise", "links_hit",
 	"links_excused", "delivery_drop", "rate_drop", "signal_drop", "busy", "stray_airtime", "traffic_change",
 	"noise_rise", "bad_fcs_rise", "persistence",
 }
@@ -77,7 +78,7 @@ type Row struct {
 
 	// The witnesses: how many links and access points are harmed with no innocent cause in sight.
 	HitLinks, LateAPs, LossyAPs, GoneAPs int
-	// Silenced says that access points of different makes fell silent together while the sensor listened,
+	// Silenced says that access points of different makes fell silent together on a free channel while the sensor listened,
 	// and Hushed that they did while it may not have.
 	Silenced, Hushed bool
 	StraySender      packet.MAC

@@ -77,7 +77,7 @@ func (s *survey) addLink(l *link) {
 	}
 	usual := l.usualRetries()
 	absent := l.to.frames == 0 || l.heard.Sub(l.to.heard) > absentAfter
-	excused := absent || max(l.from.fade(), l.to.fade()) >= fadedBy
+	excused := absent || l.faded()
 	weight := s.weighLink(l, trial{attempts, retries, float32(usual * attempts)}, excused)
 	if weight == 0 {
 		return

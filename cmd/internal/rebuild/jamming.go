@@ -30,7 +30,7 @@ func init() { builders[detect.Jamming] = buildJamming }
 var ordinaryAir = []string{"wifi/benign/asterinos1-*", "wifi/benign/npapoutsakis-*", "wpan/marte77-*"}
 
 // drawnScenes is how many scenes of each kind are simulated. Tests draw from seed 1000 on.
-const drawnScenes = 56
+const drawnScenes = 60
 
 func buildJamming(ctx context.Context, data string) error {
 	lessons := airLessons{table: table.New(slices.Concat(radio.Features[:], []string{"run", "label"})...), rng: rand.New(rand.NewPCG(1, 1))}
@@ -115,10 +115,10 @@ func (l *airLessons) addRecorded(data string) error {
 		if err != nil {
 			return err
 		}
-		run := airRun{name: filepath.Base(answer.path), frames: frames, labels: []truth.Label{answer.label}, jammed: 0.5, clear: 1}
+		run := airRun{name: filepath.Base(answer.path), frames: frames, labels: []truth.Label{answer.label}, jammed: 0.8, clear: 1}
 		l.add(run)
 		for sensor := range poorSensors {
-			run.frames, run.jammed, run.clear = l.degrade(frames, sensor, answer.label.Start), 0.1, 0.3
+			run.frames, run.jammed, run.clear = l.degrade(frames, sensor, answer.label.Start), 0.15, 0.3
 			l.add(run)
 		}
 	}
@@ -145,8 +145,9 @@ func (l *airLessons) addOrdinary(data string) error {
 	return nil
 }
 
+// addDrawn draws constant and random jammers twice, as they vary most.
 func (l *airLessons) addDrawn(string) error {
-	for k, kind := range slices.Concat(air.Jammers, air.LookAlikes, air.Floods, []string{"quiet", "hopping"}) {
+	for k, kind := range slices.Concat(air.Jammers, air.LookAlikes, air.Floods, []string{"quiet", "hopping", "constant", "random"}) {
 		for n := range drawnScenes {
 			seed := uint64(k*drawnScenes + n)
 			source, labels, err := air.New(air.Draw(seed, kind, 10, 7), seed, capture.Time(time.Hour), 21*time.Second)
@@ -157,10 +158,15 @@ func (l *airLessons) addDrawn(string) error {
 			if err != nil {
 				return err
 			}
-			run := airRun{name: fmt.Sprint(kind, n), frames: frames, labels: labels, attended: n%3 == 0 && kind != "hopping", jammed: 0.35, clear: 0.6}
+			run := airRun{name: fmt.Sprint(kind, seed), frames: frames, labels: labels, attended: n%2 == 0 && kind != "hopping", jammed: 0.25, clear: 0.4}
+			if slices.Contains(air.Floods, kind) || kind == "deceptive" { // these look much the same each time
+				run.jammed, run.clear = 0.1, 0.15
+			}
 			l.add(run)
-			run.frames, run.jammed, run.clear = l.degrade(frames, n%poorSensors, capture.Time(time.Hour+10*time.Second)), 0.1, 0.4
-			l.add(run)
+			for _, sensor := range []int{n % startedLate, startedLate} {
+				run.frames, run.jammed, run.clear = l.degrade(frames, sensor, capture.Time(time.Hour+10*time.Second)), run.jammed/2, run.clear*0.8
+				l.add(run)
+			}
 		}
 	}
 	return nil
@@ -188,7 +194,7 @@ func (l *airLessons) degrade(frames []packet.Frame, sensor int, event capture.Ti
 			sensor == withoutBeacons && f.Kind == packet.Beacon,
 			sensor == deafToFastFrames && f.Rate > 40,
 			sensor == dropping && f.Time > event && l.rng.IntN(3) == 0,
-			sensor == deafened && f.Time > event && int(f.Signal) < -62+l.rng.IntN(8),
+			sensor == deafened && f.Time > event && f.Signal < -58 && l.rng.IntN(3) > 0,
 			sensor == startedLate && f.Time < event.Add(2*time.Second):
 			continue
 		}
@@ -237,7 +243,7 @@ func (r *airRun) share(row *radio.Row, jammed bool) float64 {
 	case disturbed && jamming.Corroborated(row):
 		return r.clear
 	case disturbed:
-		return r.clear / 3
+		return r.clear / 4
 	default:
 		return 0.005
 	}
