@@ -17,6 +17,7 @@ const (
 	Recent      = 25_000
 	maxChannels = 96
 	maxStreams  = 4096
+	markEvery   = 1000
 )
 
 // channel holds the recent signals of one channel.
@@ -27,6 +28,8 @@ type channel struct {
 	signals []timeline.Signal
 	heard   int
 	last    capture.Time
+	// marks holds when each thousand of the ring began.
+	marks   [Recent / markEvery]capture.Time
 	streams []*stream
 	byName  map[origin]*stream
 
@@ -34,6 +37,7 @@ type channel struct {
 	// severe is a ring of the latest severe signals. stirred says that a ripe episode had one in this window.
 	severe      [16]timeline.Signal
 	severeCount int
+	severeAt    capture.Time
 	stirred     bool
 	finding     finding
 	rhythm      rhythm
@@ -61,6 +65,9 @@ type tuning struct {
 }
 
 func (c *channel) push(at capture.Time, signal timeline.Signal) {
+	if c.heard%markEvery == 0 {
+		c.marks[c.heard%Recent/markEvery] = at
+	}
 	if len(c.signals) < Recent {
 		c.signals = append(c.signals, signal)
 	} else {

@@ -148,8 +148,8 @@ func stations(air *timeline.Air, open []detect.Incident) timeline.Family {
 func hosts(net *timeline.Net, open []detect.Incident) timeline.Family {
 	family := timeline.Family{
 		Name: "hosts",
-		X:    timeline.Measure{Name: "packets sent", Unit: "/s", Logarithmic: true},
-		Y:    timeline.Measure{Name: "packets received", Unit: "/s", Logarithmic: true},
+		X:    timeline.Measure{Name: "sent", Unit: "pkt/s", Logarithmic: true},
+		Y:    timeline.Measure{Name: "received", Unit: "pkt/s", Logarithmic: true},
 	}
 	if net == nil {
 		return family

@@ -114,6 +114,9 @@ func (p *Profile) disturbed() bool {
 	return p.Lift >= raisedEnergy || p.Lift >= raisedNoise && known(p.SNIR) || p.Loss >= raisedLoss
 }
 
+// LossAlone reports whether there is much loss and no rise in the noise.
+func (p *Profile) LossAlone() bool { return p.Loss >= raisedLoss && !(p.Lift >= raisedNoise) }
+
 // severe reports whether the disturbance is enough to stop traffic.
 func (p *Profile) severe() bool {
 	switch {

@@ -136,7 +136,7 @@ func (c *channel) weigh(s *stream, at capture.Time, number uint64, p *Profile, s
 	if p.Hold == 1 && p.severe() {
 		s.count(at, number)
 		c.severe[c.severeCount%len(c.severe)] = signal
-		c.severeCount++
+		c.severeCount, c.severeAt = c.severeCount+1, at
 		c.stirred = c.stirred || s.episode.ripe()
 	}
 }

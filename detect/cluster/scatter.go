@@ -58,5 +58,10 @@ func (c *channel) scatter(r *reducer, now capture.Time) timeline.Scatter {
 			s.Newest[i] = c.signals[(c.heard-1-i)%Recent]
 		}
 	}
+	oldest := c.marks[0]
+	if c.heard > Recent {
+		oldest = c.marks[(c.heard+markEvery-1)%Recent/markEvery]
+	}
+	s.Span, s.Calm = now.Sub(oldest), now.Sub(max(c.severeAt, oldest))
 	return s.Scatter
 }

@@ -109,6 +109,8 @@ func (f *finding) reason(duty float64, nodes []string) string {
 // Basis says what the signals were clustered on.
 func (p *Profile) Basis() string {
 	switch {
+	case known(p.SNIR) && p.Frames >= 0.5:
+		return "RSSI, SNIR and retries"
 	case known(p.SNIR):
 		return "RSSI and SNIR"
 	case p.Frames >= 0.5:

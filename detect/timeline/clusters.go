@@ -1,5 +1,7 @@
 package timeline
 
+import "time"
+
 // Clusters is the state of the signal clusters and the node groups. Frames share the parts that have not changed.
 type Clusters struct {
 	Channels []Scatter // the disturbed first, then the busiest
@@ -10,9 +12,11 @@ type Clusters struct {
 type Scatter struct {
 	Channel string
 	// Heard is how many frames or readings the coreset stands for.
-	Heard   int
-	Coreset []Weighted
-	Newest  []Signal
+	Heard int
+	// Span is how far back they go, and Calm how long ago the last was both severe and lasting.
+	Span, Calm time.Duration
+	Coreset    []Weighted
+	Newest     []Signal
 }
 
 // Weighted is a point of a coreset.

@@ -41,11 +41,13 @@ func (*Clusters) Name() string { return "Clusters" }
 
 // Missing implements Pane.
 func (*Clusters) Missing(v *View) string {
-	if v.Frame.Clusters == nil {
-		return "Nothing to cluster at this moment. Radio frames with a signal level, a signal trace or IP traffic would fill this pane."
+	if v.Frame.Clusters == nil && !v.Extent.HasClusters {
+		return "Nothing to cluster. Radio frames with a signal level, a signal trace or IP traffic would fill this pane."
 	}
 	return ""
 }
+
+const nothingToCluster = "Nothing has been heard lately."
 
 // Keys implements Pane.
 func (p *Clusters) Keys() []key.Binding {
@@ -68,6 +70,7 @@ func (p *Clusters) channelIndex(all *timeline.Clusters) int {
 func (p *Clusters) Press(press tea.KeyPressMsg, v *View) {
 	all := v.Frame.Clusters
 	switch pressed := press.String(); {
+	case all == nil:
 	case pressed == "tab":
 		p.groups = !p.showsGroups(all)
 	case p.showsGroups(all) && pressed == "c":
@@ -100,6 +103,10 @@ const footerHoldsKeys = 150
 // Draw implements Pane.
 func (p *Clusters) Draw(c chart.Canvas, v *View) {
 	all := v.Frame.Clusters
+	if all == nil {
+		c.Box(p.Name()).Notice(nothingToCluster)
+		return
+	}
 	if p.groups = p.showsGroups(all); p.groups {
 		p.drawGroups(c, v)
 		return
@@ -132,15 +139,23 @@ func (p *Clusters) Draw(c chart.Canvas, v *View) {
 // DrawTile implements Tile.
 func (p *Clusters) DrawTile(c chart.Canvas, v *View) {
 	all := v.Frame.Clusters
+	if all == nil {
+		c.Box(p.Name()).Notice(nothingToCluster)
+		return
+	}
 	if len(all.Channels) == 0 {
 		family := &all.Families[p.familyIndex(all)]
-		drawFamily(c.Box("Groups of "+family.Name, muted(family.Y.Name+" against "+family.X.Name)), family, "")
+		drawFamily(c.Box(familyTitle(family)), family, "")
 		return
 	}
 	scatter := &all.Channels[p.channelIndex(all)]
 	fit := p.fit(scatter)
 	x, y := p.axes(fit)
-	drawScatter(c.Box("Clusters: "+reduction(scatter, fit), muted(y.name+" against "+x.name)), v, scatter, fit, x, y)
+	title := "Clusters: " + reduction(scatter, fit)
+	if c.W < 70 {
+		title = "Clusters, last " + chart.Duration(scatter.Span)
+	}
+	drawScatter(c.Box(title, muted(y.name+"/"+x.name)), v, scatter, fit, x, y)
 }
 
 func reduction(scatter *timeline.Scatter, fit *fitted) string {
@@ -148,7 +163,7 @@ func reduction(scatter *timeline.Scatter, fit *fitted) string {
 	if fit.Clusters[0].Mean.Frames >= 0.5 {
 		what = "frame"
 	}
-	return fmt.Sprintf("%s → %d", chart.Plural(scatter.Heard, what), len(scatter.Coreset))
+	return fmt.Sprintf("%s in %s → %d", chart.Plural(scatter.Heard, what), chart.Duration(scatter.Span), len(scatter.Coreset))
 }
 
 func drawClusterTable(c chart.Canvas, fit *fitted) {

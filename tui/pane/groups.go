@@ -26,7 +26,7 @@ func (p *Clusters) familyIndex(all *timeline.Clusters) int {
 // Pointed implements Pointer.
 func (p *Clusters) Pointed(v *View) string {
 	all := v.Frame.Clusters
-	if !p.showsGroups(all) {
+	if all == nil || !p.showsGroups(all) {
 		return ""
 	}
 	family := &all.Families[p.familyIndex(all)]
@@ -91,7 +91,7 @@ func measureLabel(measure timeline.Measure) func(float64) string {
 	}
 	return func(exponent float64) string {
 		if exponent <= timeline.LeastLogarithm {
-			return "0" + measure.Unit
+			return chart.SI(0.0, measure.Unit)
 		}
 		return chart.SI(math.Round(10*math.Pow(10, exponent))/10, measure.Unit)
 	}
@@ -121,7 +121,11 @@ func (p *Clusters) drawGroups(c chart.Canvas, v *View) {
 		}
 		drawList(bottom.Box("Members", others...), v, memberTable(family, nodes), selected, "")
 	}
-	drawFamily(c.Box(fmt.Sprintf("%s: %s against %s", family.Name, family.Y.Name, family.X.Name)), family, picked)
+	drawFamily(c.Box(familyTitle(family)), family, picked)
+}
+
+func familyTitle(family *timeline.Family) string {
+	return fmt.Sprintf("%s%s: %s against %s", strings.ToUpper(family.Name[:1]), family.Name[1:], family.Y.Name, family.X.Name)
 }
 
 func memberTable(family *timeline.Family, nodes []timeline.Node) chart.Table {

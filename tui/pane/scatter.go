@@ -1,9 +1,11 @@
 package pane
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/hark/hark/detect/cluster"
 	"github.com/hark/hark/detect/timeline"
@@ -43,6 +45,10 @@ func (f *fitted) offered() []signalAxis {
 // axes steps through the quantities, starting from the first two.
 func (p *Clusters) axes(fit *fitted) (x, y signalAxis) {
 	offered := fit.offered()
+	// A cluster that stands out by its losses alone would lie inside the clear one on SNIR.
+	if offered[1].name == "SNIR" && slices.ContainsFunc(fit.Clusters, func(c cluster.Cluster) bool { return c.Mean.LossAlone() }) {
+		offered[1], offered[2] = offered[2], offered[1]
+	}
 	at := p.x % len(offered)
 	x = offered[at]
 	offered = slices.Delete(offered, at, at+1)
@@ -106,7 +112,11 @@ func drawScatter(c chart.Canvas, v *View, scatter *timeline.Scatter, fit *fitted
 	for n, found := range fit.Clusters {
 		if cx, cy := float64(x.value(found.Mean)), float64(y.value(found.Mean)); !math.IsNaN(cx + cy) {
 			column, row := plot.Cell(cx, cy)
-			captions = append(captions, caption{column, row, clusterLooks[found.Name].style, fmt.Sprint(n + 1), found.Name.String()})
+			one := caption{column, row, clusterLooks[found.Name].style, fmt.Sprint(n + 1), found.Name.String()}
+			if found.Name == cluster.Jammed && scatter.Calm > 3*time.Second {
+				one.style, one.name = theme.Muted, "jammed "+chart.Duration(scatter.Calm)+" ago"
+			}
+			captions = append(captions, one)
 		}
 	}
 	slices.Reverse(captions)
@@ -124,7 +134,14 @@ type caption struct {
 func drawCaptions(c chart.Canvas, captions []caption) {
 	type stretch struct{ row, from, to int }
 	var taken []stretch
-	for _, one := range slices.Backward(captions) {
+	for i := range captions {
+		// Badges that touched would read as one number, so the later one steps a row aside.
+		one := &captions[i]
+		for step := cmp.Or(cmp.Compare(c.H-1, 2*one.row), 1); slices.ContainsFunc(taken, func(s stretch) bool {
+			return s.row == one.row && s.from <= one.column+1 && one.column <= s.to
+		}); {
+			one.row += step
+		}
 		c.Text(one.column, one.row, one.style|theme.Bold|theme.Reverse, one.badge)
 		taken = append(taken, stretch{one.row, one.column, one.column + 1})
 	}
