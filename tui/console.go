@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// pollEvery also caps the redraws of a fast replay, and so the bytes sent to the terminal.
+	// pollEvery is short enough to show every frame at the usual speed.
 	pollEvery = timeline.Step / 2
 	// pollFirst is the pace until the first frame of a recording has come.
 	pollFirst = 15 * time.Millisecond
@@ -182,6 +182,8 @@ func (m *Console) poll(now time.Time) tea.Cmd {
 	wait := pollEvery
 	if extent := m.view.Extent; extent.End == 0 && !extent.Done && !m.options.Timeline.Live && m.silence() == 0 {
 		wait = pollFirst
+	} else if m.cursor.speed > usualSpeed {
+		wait = timeline.Step // a fast replay sends the terminal no more screens than a slow one
 	}
 	return tea.Tick(wait, func(now time.Time) tea.Msg { return tick(now) })
 }
