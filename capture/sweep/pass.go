@@ -15,6 +15,7 @@ type pass struct {
 	lowHz, highHz float64
 	levels        int
 	before        *capture.Sweep
+	hopsBefore    int
 }
 
 // takes reports whether next belongs to this sweep.
@@ -24,7 +25,7 @@ func (p *pass) takes(next hop) bool {
 
 func (p *pass) add(next hop) error {
 	if len(p.hops) == 0 {
-		*p = pass{hops: p.hops, before: p.before, heard: map[float64]bool{}, lowHz: next.lowHz}
+		*p = pass{hops: p.hops, before: p.before, hopsBefore: p.hopsBefore, heard: map[float64]bool{}, lowHz: next.lowHz}
 	}
 	p.hops, p.heard[next.lowHz] = append(p.hops, next), true
 	p.lowHz, p.highHz = min(p.lowHz, next.lowHz), max(p.highHz, next.lowHz+float64(len(next.levels))*next.stepHz)
@@ -32,6 +33,13 @@ func (p *pass) add(next hop) error {
 		return fmt.Errorf("the sweep is past the limit of %d bins", MaxBins)
 	}
 	return nil
+}
+
+// complete reports whether the pass has as many hops as any before it and covers the last one's band. A live
+// sweep then need not wait for the next to begin.
+func (p *pass) complete() bool {
+	b := p.before
+	return b != nil && len(p.hops) == p.hopsBefore && p.lowHz == b.LowHz && math.Abs((p.highHz-p.lowHz)/b.StepHz-float64(len(b.PowerDB))) < 1
 }
 
 // finish places the hops by frequency and empties the pass. What no hop covered stays NaN.
@@ -49,6 +57,7 @@ func (p *pass) finish() capture.Record {
 		start = min(start, hop.time)
 		copy(levels[min(int(math.Round((hop.lowHz-p.lowHz)/stepHz)), len(levels)):], hop.levels)
 	}
+	p.hopsBefore = max(p.hopsBefore, len(p.hops))
 	p.hops, p.before = p.hops[:0], &capture.Sweep{LowHz: p.lowHz, StepHz: stepHz, PowerDB: levels}
 	return capture.Record{Kind: capture.KindSweep, Time: start, Length: uint32(4 * len(levels)), Sweep: p.before}
 }

@@ -132,6 +132,9 @@ func (r *Reader) readRow(batch *capture.Batch) error {
 	if err := r.pass.add(next); err != nil {
 		return fmt.Errorf("line %d: %w", r.rows.Line(), err)
 	}
+	if r.pass.complete() {
+		r.flush(batch)
+	}
 	return nil
 }
 

@@ -99,6 +99,9 @@ func (p *bandPath) judge(window detect.Window, report *report) {
 	}
 	p.now = window.End
 	p.collect(window)
+	for i := range p.bursts {
+		p.jamming.NoteBurst(&p.bursts[i])
+	}
 	judge(&p.jamming, window, p.spectra, report)
 	if p.hasIQ {
 		p.judgeBursts(window, report)

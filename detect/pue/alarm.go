@@ -89,7 +89,7 @@ func (c *channel) verdict(p *Primary, method Method) detect.Verdict {
 	low, high := p.Channel()
 	return detect.Verdict{
 		Detector: detect.PUE, Kind: "emulator", Subject: p.Name, Method: string(method), Victim: p.Name,
-		Sources: []string{describe(typical.modulation, typical.traits[carrier], max(typical.carrierError, 100))},
+		Sources: []string{spectrum.Spell(typical.traits[carrier], max(typical.carrierError, 100))},
 		Start:   first.start, End: last.end, Score: score,
 		Reason: fmt.Sprintf("%d bursts claim the channel of %s but have no strong edge into its cluster: %s.",
 			c.total, p.Name, differences),

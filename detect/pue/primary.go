@@ -62,12 +62,12 @@ func (p *Primary) covers(hz float64) bool {
 	return low <= hz && hz <= high
 }
 
-func describe(modulation burst.Modulation, hz, resolutionHz float64) string {
-	name := modulation.String()
-	if modulation == burst.Other {
+func (p *Primary) describe() string {
+	name := p.Modulation.String()
+	if p.Modulation == burst.Other {
 		name = "signal"
 	}
-	return name + " at " + spectrum.Spell(hz, resolutionHz)
+	return name + " at " + spectrum.Spell(p.CarrierHz(), min(p.BandwidthHz()/20, 1e3))
 }
 
 type file struct {
@@ -147,7 +147,7 @@ func profile(members []*sample) Primary {
 	for i := range count {
 		p.Exemplars = append(p.Exemplars, members[i*len(members)/count].traits)
 	}
-	p.Name = describe(p.Modulation, p.CarrierHz(), min(p.BandwidthHz()/20, 1e3))
+	p.Name = p.describe()
 	return p
 }
 

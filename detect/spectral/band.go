@@ -33,6 +33,9 @@ type band struct {
 	// usualDuty is the share of the time for which the floor is raised when nothing is amiss, as by Wi-Fi.
 	usualDuty float64
 
+	// stationUntil is, for each bin, how long a line in it is known to be a modulated station.
+	stationUntil []capture.Time
+
 	jam      Disturbance
 	jamUntil capture.Time
 }
@@ -40,7 +43,7 @@ type band struct {
 func newBand(tuning spectrum.Tuning) *band {
 	parts := min(max(int(tuning.StepHz*float64(tuning.Bins)/partHz), minParts), maxParts, tuning.Bins)
 	bins := func() []float32 { return make([]float32, tuning.Bins) }
-	return &band{tuning: tuning, baseline: baseline{
+	return &band{tuning: tuning, stationUntil: make([]capture.Time, tuning.Bins), baseline: baseline{
 		power: bins(), inverse: bins(), sum: bins(), counts: bins(), ratio: bins(),
 		parts: make([]float32, parts), levels: make([]float32, parts),
 	}}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hark/hark/capture"
 	"github.com/hark/hark/detect"
+	"github.com/hark/hark/features/burst"
 	"github.com/hark/hark/features/spectrum"
 )
 
@@ -77,6 +78,21 @@ func (d *Detector) bandFor(tuning spectrum.Tuning) *band {
 	}
 	d.bands = append(d.bands, newBand(tuning))
 	return d.bands[len(d.bands)-1]
+}
+
+// NoteBurst tells the detector of a burst. A station may be narrower than a bin, and only its samples show
+// that it is modulated and so no tone.
+func (d *Detector) NoteBurst(b *burst.Burst) {
+	const modulatedHz, clearDB = 1.5e3, 10
+	if !b.Sliced || b.BandwidthHz < modulatedHz || b.SINR < clearDB {
+		return
+	}
+	for _, band := range d.bands {
+		bin := (b.CarrierHz - band.tuning.LowHz) / band.tuning.StepHz
+		if b.Input == band.tuning.Input && b.BandwidthHz < 4*band.tuning.StepHz && bin >= 0 && bin < float64(band.tuning.Bins-1) {
+			band.stationUntil[int(bin+0.5)] = b.End.Add(memory)
+		}
+	}
 }
 
 // Status implements detect.Detector.

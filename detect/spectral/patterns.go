@@ -132,6 +132,9 @@ func (b *band) tone() (finding, bool) {
 		if bin < 0 || !b.tuning.Swept && int(bin) == b.tuning.Bins/2 { // the receiver's own spike
 			continue
 		}
+		if slices.Max(b.stationUntil[max(bin-1, 0):min(int(bin)+2, b.tuning.Bins)]) > b.last {
+			continue
+		}
 		here := func(l *look) bool { return l.pure && l.bin >= max(bin-1, 0) && l.bin <= bin+1 }
 		t := count(looks, here, heightOf)
 		if t.count == 0 || max(t.first.bin-t.last.bin, t.last.bin-t.first.bin) > 1 { // a slow sweep passing by

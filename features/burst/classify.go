@@ -25,7 +25,7 @@ const (
 // classify names the modulation and finds the carrier. Raising a signal to a power strips its data and
 // leaves lines: the square of BPSK has one at twice the carrier, the square of GMSK has two, a symbol rate
 // apart around it, and the fourth power of QAM has one at four times the carrier.
-func (m *meter) classify(b *Burst, shape outline) {
+func (m *meter) classify(b *Burst, shape outline, carrier bool) {
 	seconds := float64(m.samples.Len()) / m.rateHz
 	found := func(modulation Modulation, lineHz, order, symbolRate float64) {
 		b.Modulation, b.CarrierHz, b.CarrierErrorHz, b.SymbolRate = modulation, lineHz/order, 0.25/seconds/order, symbolRate
@@ -33,7 +33,7 @@ func (m *meter) classify(b *Burst, shape outline) {
 	b.CarrierHz, b.CarrierErrorHz = shape.centreHz, 0.03*b.BandwidthHz
 	switch {
 	// Two samples a symbol of BPSK can look keyed too, but they fill the channel.
-	case shape.flatHz < m.rateHz/3 && m.keyed(b):
+	case (carrier || shape.flatHz < m.rateHz/3) && m.keyed(b):
 		return
 	case shape.share > 0.6:
 		found(Other, shape.line.hz, 1, 0)

@@ -94,9 +94,9 @@ func (m *meter) measure(h *history, offset complex64, rateHz float64, box box) (
 	shape := m.occupancy(&b)
 	switch {
 	case !box.tones:
-		m.classify(&b, shape)
+		m.classify(&b, shape, box.carrier)
 	case m.envelopeKurtosis() < steadyKurtosis:
-		b.CarrierHz, b.CarrierErrorHz = shape.middleHz, 0.03*b.BandwidthHz
+		b.CarrierHz, b.CarrierErrorHz = shape.middleHz, 0.01*b.BandwidthHz
 	default:
 		return Burst{}, false
 	}

@@ -116,7 +116,11 @@ func (b *bandView) scale() (floor, mean, peak float64) {
 }
 
 func (b *bandView) draw(c chart.Canvas, whole bool) {
-	in := c.Box("Spectrum "+spectrum.SpellBand(b.lowHz, b.highHz), b.note(whole)...)
+	title := "Spectrum"
+	if !b.hasCursor || c.W >= 76 { // the cursor's reading comes first; the axis shows the range too
+		title += " " + spectrum.SpellBand(b.lowHz, b.highHz)
+	}
+	in := c.Box(title, b.note(whole, c.W >= 76)...)
 	b.recall(max(in.H, scaledSpectra))
 	floor, loudest, top := b.scale()
 	y := chart.Axis{Min: 5 * math.Floor((floor-2)/5), Room: axisRoom, Label: func(db float64) string { return chart.Whole(db, " dB") }}
@@ -150,7 +154,7 @@ func (b *bandView) draw(c chart.Canvas, whole bool) {
 	}
 }
 
-func (b *bandView) note(whole bool) []chart.Span {
+func (b *bandView) note(whole, roomy bool) []chart.Span {
 	switch {
 	case b.hasCursor:
 		at := *b
@@ -162,6 +166,9 @@ func (b *bandView) note(whole bool) []chart.Span {
 		return nil
 	}
 	note := []chart.Span{chart.S(theme.Muted, "floor "+chart.Whole(b.now.Mean.FloorDB(), " dB"))}
+	if !b.hidePeak && roomy {
+		note = slices.Insert(note, 0, chart.S(theme.Heat(0.45), "⣿ "), chart.S(theme.Muted, "mean  ⠒ peak hold  "))
+	}
 	if count := len(b.v.Frame.Band.Spectra); count > 1 {
 		note = append(note, chart.S(theme.Muted, fmt.Sprintf("  band %d/%d", b.tuning%count+1, count)))
 	}
@@ -294,10 +301,7 @@ func (b *bandView) drawWaterfall(ages chart.Canvas, fall chart.Plot, lowDB, high
 		if y < fall.H && len(levels.Down) > 0 {
 			fall.Heat(y, b.across(levels, fall.W), lowDB, highDB)
 		}
-		if label := "-" + chart.Duration(age); y < fall.H && y%max(fall.H/3, 4) == 0 {
-			if age == 0 {
-				label = "now"
-			}
+		if label := agoLabel(age); y < fall.H && y%max(fall.H/3, 4) == 0 {
 			ages.Right(y, chart.S(theme.Muted, label), chart.S(theme.Faint, "┤"))
 		} else if y < fall.H {
 			ages.Right(y, chart.S(theme.Faint, "│"))
@@ -319,6 +323,20 @@ func (b *bandView) drawWaterfall(ages chart.Canvas, fall chart.Plot, lowDB, high
 		if s.Spectrum != nil {
 			b.markEmulators(fall, s.graph, top, y-top)
 		}
+	}
+}
+
+// agoLabel fits axisRoom.
+func agoLabel(age time.Duration) string {
+	switch {
+	case age == 0:
+		return "now"
+	case age < 10*time.Second:
+		return fmt.Sprintf("-%.2g s", age.Seconds())
+	case age < 10*time.Minute:
+		return fmt.Sprintf("-%.0f s", age.Seconds())
+	default:
+		return fmt.Sprintf("-%.0f m", age.Minutes())
 	}
 }
 
