@@ -78,12 +78,13 @@ func (s *search) mutate(point []float64, size float64) []float64 {
 	return clone
 }
 
-// suppress drops each cell that is close to a better one, and sorts the rest.
+// suppress drops each cell that is close to a better one, and returns the best
+// of the rest in order, up to the size of the population.
 func (s *search) suppress(cells []Cell) []Cell {
 	sortBestFirst(cells)
 	var kept []Cell
 	for _, c := range cells {
-		if !slices.ContainsFunc(kept, func(k Cell) bool { return s.distance(k.Point, c.Point) < s.Suppression }) {
+		if len(kept) < s.Cells && !slices.ContainsFunc(kept, func(k Cell) bool { return s.distance(k.Point, c.Point) < s.Suppression }) {
 			kept = append(kept, c)
 		}
 	}

@@ -3,6 +3,7 @@ package ainet
 import (
 	"cmp"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -138,7 +139,13 @@ func (s *search) evaluate(ctx context.Context, points [][]float64) ([]Cell, erro
 	return cells, ctx.Err()
 }
 
-func key(point []float64) string { return fmt.Sprintf("%b", point) }
+func key(point []float64) string {
+	b := make([]byte, 0, 64)
+	for _, v := range point {
+		b = binary.LittleEndian.AppendUint64(b, math.Float64bits(v))
+	}
+	return string(b)
+}
 
 func (s *search) run(ctx context.Context, batch [][]float64) error {
 	values, err := s.Fitness(ctx, batch)

@@ -51,7 +51,7 @@ func fitKernels(ctx context.Context, d ml.Dataset, bandwidth float64) (kernels, 
 		}
 		col := column{edges: quantileEdges(values, bins)}
 		histograms := col.histograms(d, c)
-		smoother := newSmoother(histograms.Cols, bandwidth)
+		smoother := newSmoother(histograms, bandwidth)
 		for class, n := range counts {
 			if n > 0 {
 				vec.Scale(histograms.Row(class), float32(float64(n)/totals[class]))
@@ -112,10 +112,14 @@ type smoother struct {
 	smoothed       []float32
 }
 
-func newSmoother(bins int, bandwidth float64) *smoother {
-	s := &smoother{smoothed: make([]float32, bins)}
+func newSmoother(histograms vec.Matrix, bandwidth float64) *smoother {
+	s, mass := &smoother{smoothed: make([]float32, histograms.Cols)}, make([]float32, histograms.Cols)
+	vec.Fill(mass, 1e-6) // no bin is quite empty
+	for class := range histograms.Rows {
+		vec.Axpy(mass, 1, histograms.Row(class))
+	}
 	for i, width := range widths {
-		s.trials[i], s.finals[i] = newBell(bins, width), newBell(bins, width*bandwidth)
+		s.trials[i], s.finals[i] = newBell(mass, width), newBell(mass, width*bandwidth)
 	}
 	return s
 }
@@ -130,7 +134,7 @@ func (s *smoother) logDensity(histogram []float32, n float32) {
 		likelihood := 0.0
 		for bin, count := range histogram {
 			if count > 0 {
-				others := max(s.smoothed[bin]-min(count, 1)*trial.scales[bin], 0)
+				others := max(s.smoothed[bin]-min(count, 1)*trial.scales[bin]*trial.mass[bin], 0)
 				likelihood += float64(count) * math.Log(float64(others+floor))
 			}
 		}
@@ -144,20 +148,24 @@ func (s *smoother) logDensity(histogram []float32, n float32) {
 	}
 }
 
-// bell is a Gaussian kernel over a column's bins.
+// bell is a Gaussian kernel over a column's bins. It shares a row out in
+// proportion to the bins' mass as well, so smoothing blurs only how a class
+// differs from all the rows together, and a spike that all have stays sharp.
 type bell struct {
+	mass   []float32 // the weight of all classes in each bin
 	curve  []float32 // its height from -(bins-1) to bins-1; 1 in the middle
 	scales []float32 // what makes it sum to 1 when it is centred on each bin
 }
 
-func newBell(bins int, width float64) bell {
-	b := bell{curve: make([]float32, 2*bins-1), scales: make([]float32, bins)}
+func newBell(mass []float32, width float64) bell {
+	bins := len(mass)
+	b := bell{mass: mass, curve: make([]float32, 2*bins-1), scales: make([]float32, bins)}
 	for i := range b.curve {
 		b.curve[i] = float32((i - bins + 1) * (i - bins + 1))
 	}
 	vec.Exp(b.curve, float32(-1/(2*width*width)), b.curve)
 	for bin := range bins {
-		b.scales[bin] = 1 / vec.Sum(b.around(bin))
+		b.scales[bin] = 1 / vec.Dot(mass, b.around(bin))
 	}
 	return b
 }
@@ -171,6 +179,7 @@ func (b bell) smooth(dst, histogram []float32) {
 			vec.Axpy(dst, count*b.scales[bin], b.around(bin))
 		}
 	}
+	vec.MulElems(dst, dst, b.mass)
 }
 
 func (k kernels) addLog(dst, row []float32) {
