@@ -31,7 +31,11 @@ func place(s timeline.Signal) [dimensions]float32 {
 		}
 		return float32(v)
 	}
-	return [...]float32{0.2 * value(s.RSSI), 0.2 * value(s.SNIR), value(s.Lift), 0.3 * value(s.Loss), 0.4 * value(s.Hold)}
+	hold := 0.4 * value(s.Hold)
+	if s.Traits&timeline.Suspected != 0 {
+		hold += 10 // or the coreset would take it for its equal that was not
+	}
+	return [...]float32{0.2 * value(s.RSSI), 0.2 * value(s.SNIR), value(s.Lift), 0.3 * value(s.Loss), hold}
 }
 
 // reducer makes coresets. It keeps its memory from one to the next.

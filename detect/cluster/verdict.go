@@ -37,7 +37,7 @@ func (c *channel) verdict(window detect.Window) detect.Verdict {
 		}
 	}
 	duty := min(held.Seconds()/span.Seconds(), 1)
-	if gap := c.rhythm.gap(v.Start, v.End); gap > 0 {
+	if gap := c.rhythm.gap(v.Start, v.End); gap > 0 && c.scope.Trace {
 		v.Hold, duty = max(v.Hold, 2*gap), duty*c.rhythm.on.Seconds()/(c.rhythm.on+gap).Seconds()
 	}
 	if duty >= 0.85 {
@@ -59,7 +59,7 @@ type rhythm struct {
 }
 
 // gap follows the jams, and returns the pause between them once two have been alike. Holding the incident open
-// over it keeps a slow on-off jammer from opening a new one with each burst.
+// over it keeps a slow on-off jammer in a trace from opening a new one with each burst.
 func (r *rhythm) gap(start, end capture.Time) time.Duration {
 	const longest = 2 * time.Minute
 	if start.Sub(r.end) > pause || r.end == 0 {
