@@ -28,6 +28,9 @@ const (
 	noticeFor  = 6 * time.Second
 )
 
+// FramesPerSecond is the rate for Bubble Tea's renderer, which wakes that often even when nothing has changed.
+const FramesPerSecond = 20
+
 // Options sets up a console. Only Timeline is needed.
 type Options struct {
 	Timeline *timeline.Timeline

@@ -115,7 +115,8 @@ func awaitFirstFrame(ctx context.Context, t *timeline.Timeline) {
 // show runs a console on this process's terminal. Where standard input is a pipe, Bubble Tea reads the keys
 // from the terminal itself.
 func show(ctx context.Context, options tui.Options) error {
-	if _, err := tea.NewProgram(tui.New(options), tea.WithContext(ctx), tea.WithoutSignalHandler()).Run(); err != nil {
+	program := tea.NewProgram(tui.New(options), tea.WithContext(ctx), tea.WithoutSignalHandler(), tea.WithFPS(tui.FramesPerSecond))
+	if _, err := program.Run(); err != nil {
 		return fmt.Errorf("the console lost its terminal: %w", err)
 	}
 	return nil
