@@ -27,7 +27,7 @@ func keys(c *Column) (keys []string) {
 func packed(text string) string {
 	var out bytes.Buffer
 	w := gzip.NewWriter(&out)
-	io.WriteString(w, text)
+	fmt.Fprint(w, text)
 	w.Close()
 	return out.String()
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -39,10 +40,7 @@ func (p *Page) Training(r *train.Report, savedTo string) {
 	if len(best.Folds) > 0 {
 		facts = append(facts, []string{"folds", fmt.Sprintf("balanced accuracy %s over %d folds of the training rows", spread(best.Folds), len(best.Folds))})
 	}
-	if savedTo != "" {
-		facts = append(facts, []string{"saved to", savedTo})
-	}
-	p.lines(grid(facts, 2)...)
+	p.lines(grid(append(facts, []string{"saved to", cmp.Or(savedTo, "nowhere; -o FILE saves it")}), 2)...)
 	if best.Metrics != nil {
 		p.figures(fmt.Sprintf("On %s held-out rows", chart.Count(best.Metrics.Rows)), best.Metrics)
 	}
