@@ -44,7 +44,6 @@ const (
 	confirmations = 4
 	// doubtFor is how long a suspicion alone stops the learning.
 	doubtFor = 10 * time.Second
-	hold     = 3 * time.Second
 )
 
 // Baselines is what learns each channel's normal.
@@ -91,7 +90,7 @@ func (d *Detector) Judge(window detect.Window, rows []radio.Row) []detect.Verdic
 		d.judge(&rows[i])
 	}
 	d.status = statusOf(best)
-	d.cases = slices.DeleteFunc(d.cases, func(s *suspicion) bool { return window.End.Sub(s.voted) > hold })
+	d.cases = slices.DeleteFunc(d.cases, func(s *suspicion) bool { return window.End.Sub(s.voted) > s.hold() })
 	return d.verdicts
 }
 
@@ -145,8 +144,13 @@ func (d *Detector) judge(row *radio.Row) {
 	}
 }
 
+// hold is how long an alarm outlasts its last verdict. A long attack's pauses and aftermath belong to it.
+func (s *suspicion) hold() time.Duration {
+	return min(max(s.alarmed.Sub(s.onset)/4, 3*time.Second), 15*time.Second)
+}
+
 func (s *suspicion) alarming(now capture.Time) bool {
-	return s.alarmed != 0 && now.Sub(s.alarmed) < hold
+	return s.alarmed != 0 && now.Sub(s.alarmed) < s.hold()
 }
 
 // weigh adds a row's vote on the kind. The span at a jammer's start is partly clear, which looks like
@@ -177,7 +181,7 @@ func (d *Detector) verdict(s *suspicion, row *radio.Row, vote float32) detect.Ve
 	name := row.Channel.String()
 	verdict := detect.Verdict{
 		Detector: detect.Jamming, Kind: Slot.Classes[kind], Subject: name, Method: d.scorer.Model.Settings.Method, Victim: name,
-		Start: s.onset, End: row.LastHarm, Score: float64(vote), Hold: hold,
+		Start: s.onset, End: row.LastHarm, Score: float64(vote), Hold: s.hold(),
 		Records: detect.Span{First: min(cmp.Or(s.record, row.LastRecord), row.LastRecord), Last: row.LastRecord},
 		Scope:   detect.Scope{Radio: true, MHz: row.Channel.MHz},
 	}

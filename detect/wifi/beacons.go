@@ -1,6 +1,7 @@
 package wifi
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -52,14 +53,7 @@ func (d *directory) find(f *packet.Frame) (*network, bool) {
 	return n, !known
 }
 
-func (d *directory) name(address packet.MAC) string {
-	for _, generation := range [...]map[packet.MAC]*network{d.young, d.old} {
-		if n := generation[address]; n != nil {
-			return n.ssid.String()
-		}
-	}
-	return ""
-}
+func (d *directory) get(address packet.MAC) *network { return cmp.Or(d.young[address], d.old[address]) }
 
 // crowd is the latest new networks of a channel.
 type crowd struct {

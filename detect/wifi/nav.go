@@ -1,7 +1,6 @@
 package wifi
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -59,8 +58,12 @@ func judgeReservations(t *target) finding {
 	}
 	reserved, seconds := t.counted.burst(f.Time)
 	share = min(float64(reserved)/1e6/seconds, 1)
+	var sources []string
+	if f.Transmitter != 0 { // a CTS names no sender
+		sources = []string{f.Transmitter.String()}
+	}
 	return finding{
-		strength: 2 * strength, sources: []string{cmp.Or(f.Transmitter, f.Receiver).String()}, // a CTS names only whom it clears
+		strength: 2 * strength, sources: sources,
 		reason: fmt.Sprintf("%d frames, each claiming about %.0f ms, kept %s reserved for %.0f%% of the time. No frame needs that long, and stations that obey cannot send.",
 			frames, float64(f.Duration)/1000, t.channel, 100*share),
 		evidence: []detect.Evidence{

@@ -4,6 +4,7 @@
 package wifi
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -168,8 +169,8 @@ func (d *Detector) verdict(t *target, found finding) detect.Verdict {
 		subject = t.network.String()
 	}
 	victim := subject
-	if t.kind == NAVAbuse && f.Network != 0 {
-		victim = f.Network.String()
+	if network := cmp.Or(f.Network, f.Receiver); t.kind == NAVAbuse && d.networks.get(network) != nil {
+		victim = network.String()
 	}
 	if f.Signal != 0 {
 		found.evidence = append(found.evidence, detect.Evidence{Feature: "signal of these frames", Value: float64(f.Signal), Unit: "dBm"})
@@ -218,8 +219,8 @@ func (d *Detector) place(t *target) string {
 		return t.channel.String()
 	}
 	place := t.network.String()
-	if name := d.networks.name(t.network); name != "" {
-		place = `"` + name + `" (` + place + ")"
+	if n := d.networks.get(t.network); n != nil && !n.ssid.Empty() {
+		place = `"` + n.ssid.String() + `" (` + place + ")"
 	}
 	if t.last.MHz != 0 {
 		place += " on " + t.last.Channel().String()

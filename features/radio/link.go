@@ -115,6 +115,11 @@ func (l *link) faded() bool {
 	return fall >= fadedBy || fall >= fadedBy/3 && l.faint()
 }
 
+// stuck reports whether the sender asks for block acknowledgements without end and sends no data: a fault of its own.
+func (l *link) stuck() bool {
+	return l.span[linkAttempts] >= 750 && l.span[linkRated] == 0 && l.usual[linkRated] >= 1
+}
+
 // delivered estimates how many of a link's attempts in the span got through: from the
 // acknowledgements where the sensor hears them, and otherwise from the retries that did not follow.
 func (l *link) delivered() float32 {

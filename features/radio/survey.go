@@ -77,7 +77,7 @@ func (s *survey) addLink(l *link) {
 	}
 	usual := l.usualRetries()
 	absent := l.to.frames == 0 || l.heard.Sub(l.to.heard) > absentAfter
-	excused := absent || l.faded()
+	excused := absent || l.faded() || l.stuck()
 	weight := s.weighLink(l, trial{attempts, retries, float32(usual * attempts)}, excused)
 	if weight == 0 {
 		return

@@ -23,7 +23,7 @@ const (
 	// hopGap is how long a channel may be silent, while the sensor takes up another, before it counts as left.
 	hopGap = 150 * time.Millisecond
 	// sweepEvery is the time between two clear-outs of the tables.
-	sweepEvery = 10 * time.Second
+	sweepEvery = 30 * time.Second
 	// forgetAfter is how long a silent station, link or channel keeps its baseline.
 	forgetAfter = 5 * time.Minute
 )
