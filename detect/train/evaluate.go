@@ -37,6 +37,11 @@ func Evaluate(ctx context.Context, file model.File, labels model.Labels, t *tabl
 	tally := metrics.NewTally(len(names))
 	tally.Add(truth, scores)
 	notes := slices.Clone(t.Notes)
+	for _, source := range sourcesOf(t) {
+		if slices.Contains(file[0].Provenance.Sources, source) {
+			notes = append(notes, source.Name+" has the name and length of a training table; figures on trained rows are too good")
+		}
+	}
 	if len(unknown) > 0 {
 		notes = append(notes, "the model never predicts these labels: "+strange)
 	}

@@ -105,12 +105,16 @@ func (j *job) chooseColumns() (err error) {
 	j.copies = groupsOf(prints)
 	j.report.Distinct, j.report.Suspects = j.copies.among(j.rows), j.audit.Suspects
 	j.provenance = model.Provenance{Note: j.Note, Digest: fmt.Sprintf("%016x", digest), Seed: j.Seed, Dropped: j.audit.Dropped, ObservedPriors: j.ObservedPriors}
-	start := 0
-	for _, part := range j.table.Parts {
-		j.provenance.Sources = append(j.provenance.Sources, model.Source{Name: filepath.Base(part.Name), Rows: part.End - start})
-		start = part.End
-	}
+	j.provenance.Sources = sourcesOf(j.table)
 	return nil
+}
+
+func sourcesOf(t *table.Table) (sources []model.Source) {
+	start := 0
+	for _, part := range t.Parts {
+		sources, start = append(sources, model.Source{Name: filepath.Base(part.Name), Rows: part.End - start}), part.End
+	}
+	return sources
 }
 
 func (j *job) holdOut() (sides split, err error) {

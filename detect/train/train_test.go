@@ -106,7 +106,7 @@ func TestAnUnknownLabelCountsAgainstTheModel(t *testing.T) {
 	report := run(t, separable(t, 400), model.Bayes, Options{})
 	other := synthetic(t, 400, map[string]cell{"label": byClass("Normal", "flood", "worm"), "x": signal(4), "y": signal(-3), "proto": byClass("tcp", "udp", "tcp")})
 	s, notes, err := Evaluate(t.Context(), report.Models(), report.Best().Labels, other, nil)
-	if err != nil || len(notes) != 1 || s.Classes[3].Name != "worm" || s.BalancedAccuracy < 0.6 || s.BalancedAccuracy > 2.0/3 {
+	if err != nil || len(notes) != 2 || s.Classes[3].Name != "worm" || s.BalancedAccuracy < 0.6 || s.BalancedAccuracy > 2.0/3 {
 		t.Errorf("got %+v, %q, %v", s, notes, err)
 	}
 }

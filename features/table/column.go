@@ -85,9 +85,11 @@ func newWord(text string, number float64) Word {
 		key = bare // as in "normal."
 	}
 	switch key {
-	case "true", "t", "yes", "on":
+	case "t", "f": // Zeek's truth values, or just letters: they keep keys of their own
+		return Word{Text: text, Key: key, Number: float64(strings.Index("ft", key))}
+	case "true", "yes", "on":
 		number = 1
-	case "false", "f", "no", "off":
+	case "false", "no", "off":
 		number = 0
 	}
 	if !math.IsNaN(number) {
