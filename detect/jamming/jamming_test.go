@@ -77,7 +77,7 @@ func listen(t *testing.T, frames []packet.Frame) outcome {
 }
 
 var jammers = []air.Event{
-	{Kind: "constant", Level: -58, On: 0.05, Off: 0.001},
+	{Kind: "constant", Level: -58, On: 0.037, Off: 0.001},
 	{Kind: "random", Level: -50, On: 0.04, Off: 0.04},
 	{Kind: "reactive", Level: -56, Chance: 0.8},
 	{Kind: "deceptive", Level: -55},

@@ -28,6 +28,9 @@ func (d *Decoder) Decode(rows *Rows, record *capture.Record, number uint64) bool
 	switch record.Link {
 	case capture.LinkEthernet:
 		header, typeAt = 14, 12
+		if len(data) > header && binary.BigEndian.Uint16(data[typeAt:]) == typeWPAN {
+			return d.radio.decodeWrapped(rows, record, number, header)
+		}
 	case capture.LinkSLL:
 		header, typeAt = 16, 14
 	case capture.LinkSLL2:

@@ -62,6 +62,16 @@ func (d *radioDecoder) decode(rows *Rows, record *capture.Record, number uint64)
 	return heard.empty || sensor.decodeDot11(rows, record, record.Data[header:], frame, &heard)
 }
 
+// typeWPAN is the EtherType under which some sniffers pass on 802.15.4 frames.
+const typeWPAN = 0x809a
+
+// decodeWrapped decodes the 802.15.4 frame that follows a wired header.
+func (d *radioDecoder) decodeWrapped(rows *Rows, record *capture.Record, number uint64, header int) bool {
+	inner := *record
+	inner.Link, inner.Data, inner.Length = capture.LinkWPAN, record.Data[header:], max(record.Length, uint32(header))-uint32(header)
+	return d.decode(rows, &inner, number)
+}
+
 // measureAirtime counts an A-MPDU's preamble once.
 func (s *sensor) measureAirtime(frame *Frame, heard *reception) {
 	if frame.Rate == 0 {

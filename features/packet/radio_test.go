@@ -236,6 +236,7 @@ func TestWPANHeaders(t *testing.T) {
 	}{
 		{capture.LinkWPANNoFCS, octets(wpanDataHex), "data 0x0002>0x0001 0x1234 802.15.4 channel"},
 		{capture.LinkWPANTap, append(octets(tap), withCRC16(octets(wpanDataHex))...), "data 0x0002>0x0001 0x1234 802.15.4 channel 15"},
+		{capture.LinkEthernet, append(octets(apHex+stationHex+"809a"), withCRC16(octets(wpanDataHex))...), "data 0x0002>0x0001 0x1234 802.15.4 channel"},
 		{capture.LinkWPANNoFCS, octets("0200 2a"), "ack >  802.15.4 channel"},
 		{capture.LinkWPANNoFCS, octets("23c8 01 3412 0000 ffff 0807060504030201 01"), "command 01:02:03:04:05:06:07:08>0x0000 0x1234 802.15.4 channel"},
 		{capture.LinkWPANNoFCS, octets("41ed 1817161514131211 0807060504030201"), "data 01:02:03:04:05:06:07:08>11:12:13:14:15:16:17:18  802.15.4 channel"},

@@ -29,7 +29,7 @@ func init() { builders[detect.Jamming] = buildJamming }
 // ordinaryAir names the real captures that the model learns from. Whole sources are left out, to test on.
 var ordinaryAir = []string{"wifi/benign/asterinos1-*", "wifi/benign/npapoutsakis-*", "wpan/marte77-*"}
 
-// drawnScenes is how many scenes of each kind are simulated. Tests draw from seed 1000 on.
+// drawnScenes is how many scenes of each kind are simulated. Tests draw from seed 100,000 on.
 const drawnScenes = 60
 
 func buildJamming(ctx context.Context, data string) error {

@@ -19,13 +19,13 @@ import (
 	"github.com/hark/hark/features/radio"
 )
 
-var heldOutScenes = flag.Int("scenes", 3, "how many unseen scenes of each kind to simulate for the jamming model")
+var heldOutScenes = flag.Int("scenes", 2, "how many unseen scenes of each kind to simulate for the jamming model")
 
 // airScore counts how the shipped model does, by run and by row.
 type airScore struct {
 	runs, jammers, prompt, found, named, falseAlarms int
 	delays                                           []time.Duration
-	rows                                             [2][2]int // jammed, alarmed
+	rows                                             [2]struct{ all, alarmed int } // clear, jammed
 }
 
 func (s *airScore) add(t *testing.T, name string, source capture.Source, labels []truth.Label) {
@@ -39,7 +39,10 @@ func (s *airScore) add(t *testing.T, name string, source capture.Source, labels 
 	}}
 	config.Air.OnRow = func(row *radio.Row, condition string) {
 		if class, sure := jamming.Label(labels, row.Channel.String(), row.End); sure {
-			s.rows[min(slices.Index(jamming.Slot.Classes, class), 1)][map[bool]int{true: 1}[condition == "jammed"]]++
+			tally := &s.rows[min(slices.Index(jamming.Slot.Classes, class), 1)]
+			if tally.all++; condition == "jammed" {
+				tally.alarmed++
+			}
 		}
 	}
 	if _, err := engine.Analyse(t.Context(), source, config); err != nil {
@@ -77,11 +80,11 @@ func (s *airScore) add(t *testing.T, name string, source capture.Source, labels 
 }
 
 func (s *airScore) String() string {
-	text := fmt.Sprintf("%d runs, %d false alarms; clear rows %d, alarmed %d", s.runs, s.falseAlarms, s.rows[0][0]+s.rows[0][1], s.rows[0][1])
+	text := fmt.Sprintf("%d runs, %d false alarms; clear rows %d, alarmed %d", s.runs, s.falseAlarms, s.rows[0].all, s.rows[0].alarmed)
 	if s.found > 0 {
 		slices.Sort(s.delays)
 		text += fmt.Sprintf("; of %d jammers %d found, %d within 3 s, %d named, median %v; jammed rows %d, alarmed %d",
-			s.jammers, s.found, s.prompt, s.named, s.delays[s.found/2].Round(time.Second/10), s.rows[1][0]+s.rows[1][1], s.rows[1][1])
+			s.jammers, s.found, s.prompt, s.named, s.delays[s.found/2].Round(time.Second/10), s.rows[1].all, s.rows[1].alarmed)
 	}
 	return text
 }
@@ -141,20 +144,24 @@ func TestJammingOnUnseenAir(t *testing.T) {
 func TestJammingOnUnseenScenes(t *testing.T) {
 	var all airScore
 	for k, kind := range slices.Concat(air.Jammers, air.LookAlikes, air.Floods, []string{"quiet", "hopping"}) {
-		var score airScore
+		var score, filed airScore
 		for n := range *heldOutScenes {
-			seed := uint64(1000*(k+1) + n)
+			seed := uint64(100000*(k+1) + n)
 			source, labels, err := air.New(air.Draw(seed, kind, 10, 7), seed, capture.Time(time.Hour), 21*time.Second)
 			if err != nil {
 				t.Fatal(err)
 			}
-			score.add(t, fmt.Sprint(kind, " ", seed), source, labels)
+			records, _ := capture.Collect(source)
+			score.add(t, fmt.Sprint(kind, " ", seed), &capture.List{Records: slices.Clone(records)}, labels)
+			records = slices.DeleteFunc(records, func(r capture.Record) bool { return !r.Heard() })
+			filed.add(t, fmt.Sprint(kind, " ", seed, " as a file"), &capture.List{Records: records}, labels)
 		}
-		t.Log(kind, &score)
-		all.jammers, all.found, all.falseAlarms = all.jammers+score.jammers, all.found+score.found, all.falseAlarms+score.falseAlarms
+		t.Log(kind, "live:", &score)
+		t.Log(kind, "as a file:", &filed)
+		all.jammers, all.found, all.falseAlarms = all.jammers+score.jammers, all.found+score.found, all.falseAlarms+score.falseAlarms+filed.falseAlarms
 	}
 	// Some drawn jammers are too weak to do any harm.
-	if all.falseAlarms > *heldOutScenes/20 || 3*all.found < 2*all.jammers {
+	if all.falseAlarms > *heldOutScenes/20 || 4*all.found < 3*all.jammers {
 		t.Errorf("%d false alarms; %d of %d jammers found", all.falseAlarms, all.found, all.jammers)
 	}
 }
