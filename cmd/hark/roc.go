@@ -83,7 +83,7 @@ func drawTrials(dir string, results []trial.Result) error {
 		roc := plots.Figure{Title: "ROC" + setting, X: plots.Axis{Label: falseAlarms, Min: -0.01, Max: 1}, Y: plots.Axis{Label: "emulated bursts flagged", Max: 1.01}}
 		det := plots.Figure{
 			Title: "DET" + setting, LegendOnTop: true,
-			X: plots.Axis{Label: falseAlarms, Min: 1e-4, Max: 1, Log: true}, Y: plots.Axis{Label: "emulated bursts missed", Min: 1e-4, Max: 10, Log: true},
+			X: plots.Axis{Label: falseAlarms, Min: 1e-4, Max: 1, Log: true}, Y: plots.Axis{Label: "emulated bursts missed", Min: 1e-4, Max: 1, Log: true},
 		}
 		for m, outcome := range result.Methods {
 			var fpr, tpr, missed []float64

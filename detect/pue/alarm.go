@@ -59,8 +59,8 @@ func (d *Detector) review(at int, window detect.Window) {
 	if jammed {
 		c.suspects = c.suspects[:0]
 	}
-	n, alarmed := len(c.suspects), window.End < c.until
-	if n < many && (n < few || c.count-c.suspects[0].number >= 2*n || c.count > latest && c.drift.recent(window.End) && !alarmed) {
+	alarmed := window.End < c.until
+	if !c.convincing(p, alarmed, window.End) {
 		c.fresh, c.waiting = false, 0
 		return
 	}
@@ -80,6 +80,22 @@ func (d *Detector) review(at int, window detect.Window) {
 	verdict := c.verdict(p, d.config.Method)
 	c.fresh, c.waiting, c.until = false, 0, window.End.Add(verdict.Hold)
 	d.verdicts = append(d.verdicts, verdict)
+}
+
+// convincing reports whether the suspects are enough to raise an alarm, or to keep one up.
+func (c *channel) convincing(p *Primary, alarmed bool, now capture.Time) bool {
+	var weight float64
+	for _, s := range c.suspects {
+		// Fading and collisions hide a primary's modulation now and then, but never give it another carrier.
+		if weight++; p.Modulation.Coherent() && !s.modulation.Coherent() {
+			weight -= 0.5
+		}
+	}
+	if weight < few {
+		return false
+	}
+	busy := c.count > latest && c.drift.recent(now)
+	return weight >= many || alarmed || !busy && c.count-c.suspects[0].number < 2*len(c.suspects)
 }
 
 func (c *channel) verdict(p *Primary, method Method) detect.Verdict {

@@ -113,15 +113,27 @@ func (j *Judge) distance(s *sample, claimed *Primary) float64 {
 	switch {
 	case s.modulation == claimed.Modulation:
 		soft += square(claimed.deviation(s, pulse)) + square(claimed.deviation(s, gap))
-	case s.modulation.Coherent() || claimed.Modulation.Coherent() || math.Abs(claimed.deviation(s, snar)) > 1.5:
-		soft += otherModulation
-	default: // pulses that are weak or very short are not always seen as keying
+	case claimed.mayPassFor(s):
 		soft += softLimit
+	default:
+		soft += otherModulation
 	}
 	if s.cut { // a fragment proves less
 		soft *= min(square(s.seconds/claimed.Seconds), 1)
 	}
 	return soft + square(claimed.deviation(s, carrier))
+}
+
+// mayPassFor reports whether one of the primary's own bursts could have been given the burst's modulation.
+func (p *Primary) mayPassFor(s *sample) bool {
+	switch {
+	case s.modulation.Coherent():
+		return false
+	case p.Modulation.Coherent(): // the lines that name it are lost in a deep fade, or in the scrap that one leaves
+		return s.seconds < p.Seconds/2 || s.traits[sinr] < p.Centre[sinr]-4
+	default: // pulses that are weak or very short are not always seen as keying
+		return math.Abs(p.deviation(s, snar)) <= 1.5
+	}
 }
 
 // nearest is the first stage: k-means' assignment on three features.

@@ -157,7 +157,7 @@ func (r *relationView) drawEdge(edge pue.Edge, label bool) {
 		style, text = theme.Bad, fmt.Sprintf("✗%.2f", edge.Weight)
 	}
 	if label {
-		if r.radius.y >= 1.5 || claim {
+		if 2*r.H >= 11*r.lanes || claim {
 			r.Text(int((from.x+to.x)/2)-r.Measure(chart.Span{Text: text})/2, int((from.y+to.y)/2), style, text)
 		}
 		return
@@ -172,7 +172,7 @@ func (r *relationView) drawEdge(edge pue.Edge, label bool) {
 	}
 }
 
-// drawCluster draws each burst, joined to its cluster's centre. The more it differs, the longer its edge.
+// drawCluster draws each burst, joined to its cluster's centre. Those over two spreads from it have longer edges.
 func (r *relationView) drawCluster(at int) {
 	centre, ok := r.spots[at]
 	if !ok {
@@ -182,7 +182,7 @@ func (r *relationView) drawCluster(at int) {
 	var ends []spot
 	for i, tenths := range r.graph.Clusters[at].Vertices {
 		sin, cos := math.Sincos((float64(3*i) + 0.5) * math.Pi / 4) // three eighths of a turn apart, so any number look even
-		reach := 0.7 + 0.3*min(float64(tenths)/15, 1)
+		reach := 0.8 + 0.2*float64(min(tenths/20, 1)) // two lengths, or the picture would never be still
 		end := spot{centre.x + reach*cos*r.radius.x, centre.y - reach*sin*r.radius.y}
 		r.Segment(style&^theme.Bold, centre.x, -centre.y, end.x, -end.y)
 		ends = append(ends, end)
@@ -203,8 +203,11 @@ func (r *relationView) drawLabel(at int) {
 	mark, style := clusterLook(r.graph, at)
 	r.Text(int(centre.x), int(centre.y), style|theme.Bold, mark)
 	centred := func(y int, text string) {
-		width := r.Measure(chart.Span{Text: text})
-		r.Text(max(min(int(centre.x)-width/2, r.W-width), 0), y, style, text)
+		room, width := r.Canvas, r.Measure(chart.Span{Text: text})
+		if cluster.Class != pue.Emulator {
+			room, _ = room.CutLeft(r.W - len(" emulator"))
+		}
+		room.Text(max(min(int(centre.x)-width/2, room.W-width), 0), y, style, text)
 	}
 	away := int(math.Ceil(r.radius.y + 0.01))
 	name := clusterName(cluster)
