@@ -2,9 +2,10 @@
 //
 // The key of a centred row is its side of each of m = log2 n random hyperplanes
 // (Charikar, 2002). By default there is one table, and a query searches its own
-// bucket and the adjacent ones, whose keys differ in one bit, across the
-// nearest hyperplane first. The baseline has several independent tables and
-// searches one bucket in each. Candidates are ranked by cosine distance and vote.
+// bucket and the adjacent ones, whose keys differ in one bit and then in two,
+// across the nearest hyperplanes first. The baseline has several independent
+// tables and searches one bucket in each. Candidates are ranked by cosine
+// distance and vote.
 package lsh
 
 import (

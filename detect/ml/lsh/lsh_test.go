@@ -28,7 +28,7 @@ func TestNeighboursAgainstBruteForce(t *testing.T) {
 	for _, c := range []struct {
 		o    Options
 		bits int
-	}{{Options{K: 3}, 1}, {Options{K: 3, Tables: 3}, 0}} {
+	}{{Options{K: 3}, 2}, {Options{K: 3, Tables: 3}, 0}} {
 		m := fit(t, d, c.o)
 		hash := func(row []float32) (point []float32, keys []int32) {
 			point = make([]float32, len(row)+1)

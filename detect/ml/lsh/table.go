@@ -1,9 +1,11 @@
 package lsh
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/hark/hark/detect/ml"
 	"github.com/hark/hark/detect/ml/nearest"
@@ -104,24 +106,40 @@ func (t *table) fill(ctx context.Context, points vec.Matrix) error {
 	})
 }
 
-// probe searches the query's bucket, then adjacent ones until it has seen enough rows.
+// probe searches the query's bucket, then those one bit away, then those two
+// bits away, until it has seen enough rows.
 func (t *table) probe(s *nearest.Search, query []float32, enough int) {
 	var space [maxBits]float32
 	margins := space[:t.planes.Cols]
 	vec.MulAdd(vec.View(1, len(margins), margins), vec.View(1, len(query), query), t.planes)
 	home := key(margins)
 	seen := t.visit(s, home)
-	vec.MulElems(margins, margins, margins)
-	vec.Scale(margins, -1)
-	for range margins {
-		// No row is nearer than the hyperplane that it lies beyond.
-		bit := vec.ArgMax(margins)
-		if seen >= enough || -margins[bit] >= s.Limit() {
-			return
+	// No row is nearer than a hyperplane that it lies beyond.
+	worthCrossing := func(p plane) bool { return seen < enough && p.distance < s.Limit() }
+	var planeSpace [maxBits]plane
+	planes := planeSpace[:0]
+	for bit, margin := range margins {
+		if p := (plane{1 << bit, margin * margin}); worthCrossing(p) {
+			planes = append(planes, p)
 		}
-		seen += t.visit(s, home^1<<bit)
-		margins[bit] = float32(math.Inf(-1))
 	}
+	slices.SortFunc(planes, func(a, b plane) int { return cmp.Compare(a.distance, b.distance) })
+	for _, p := range planes {
+		if worthCrossing(p) {
+			seen += t.visit(s, home^p.bit)
+		}
+	}
+	for i, p := range planes {
+		for j := 0; j < i && worthCrossing(p); j++ {
+			seen += t.visit(s, home^p.bit^planes[j].bit)
+		}
+	}
+}
+
+// plane is a hyperplane's bit in a key, and its squared distance from a query.
+type plane struct {
+	bit      int32
+	distance float32
 }
 
 // visit searches one bucket and returns its size.

@@ -44,7 +44,7 @@ type Options struct {
 	Arch         Arch
 	Epochs       int        // by default, more for fewer rows
 	Batch        int        // rows in a step; by default, more for more rows
-	Rate         float64    // the peak learning rate
+	Rate         float64    // the peak learning rate; by default, lower for wide tables
 	SquaredError bool       // train on the squared error of the scores, not on cross-entropy
 	Validation   ml.Dataset // optional; measured for the curve and never learned from
 	Seed         uint64
@@ -76,11 +76,14 @@ func newModel(arch Arch, columns int, present []int32) *Model {
 
 // Fit trains a network.
 func Fit(ctx context.Context, d ml.Dataset, o Options) (*Model, error) {
-	o = o.withDefaults(d.X.Rows)
-	if err := cmp.Or(d.Check(), o.check(d)); err != nil {
+	if err := d.Check(); err != nil {
 		return nil, err
 	}
-	m := newModel(o.Arch, d.X.Cols, d.Present())
+	m := newModel(cmp.Or(o.Arch, SSLSACNN), d.X.Cols, d.Present())
+	o = o.withDefaults(m, d.X.Rows)
+	if err := o.check(d); err != nil {
+		return nil, err
+	}
 	if err := newTrainer(m, d, o).run(ctx); err != nil {
 		return nil, err
 	}
@@ -90,18 +93,23 @@ func Fit(ctx context.Context, d ml.Dataset, o Options) (*Model, error) {
 	return m, nil
 }
 
-func (o Options) withDefaults(rows int) Options {
-	const steps = 3000 // what a table needs, whatever its size
-	o.Arch = cmp.Or(o.Arch, SSLSACNN)
-	o.Rate = cmp.Or(o.Rate, 0.01)
-	switch {
-	case o.Batch != 0:
-	case rows < 2*shardRows*100:
-		o.Batch = 64
-	default:
-		o.Batch = 2 * shardRows
+func (o Options) withDefaults(m *Model, rows int) Options {
+	const (
+		steps                = 3000 // what a table needs, however many its rows
+		manyRows             = 25_000
+		manyColumns          = 128
+		minEpochs, maxEpochs = 4, 200
+	)
+	// Adam moves every weight at the full rate, so a unit with many inputs moves
+	// further in a step. Steps on a wide table are made both smaller and fewer.
+	width := max(1, float64(m.columns)/manyColumns)
+	o.Arch, o.Rate = m.arch, cmp.Or(o.Rate, 0.01/width)
+	if rows < manyRows {
+		o.Batch = cmp.Or(o.Batch, shardRows/2)
+	} else {
+		o.Batch = cmp.Or(o.Batch, 2*shardRows)
 	}
-	o.Epochs = cmp.Or(o.Epochs, max(4, min(steps*o.Batch/max(rows, 1)+1, 200)))
+	o.Epochs = cmp.Or(o.Epochs, max(minEpochs, min(int(steps/width)*o.Batch/rows+1, maxEpochs)))
 	return o
 }
 
