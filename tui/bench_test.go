@@ -11,26 +11,28 @@ import (
 	"github.com/hark/hark/detect/timeline"
 )
 
-func analysedDemo(b *testing.B) *timeline.Timeline {
+// analysedDemo runs the detectors on the first seconds of the demo.
+func analysedDemo(tb testing.TB, seconds float64) *timeline.Timeline {
 	scenario, err := sim.Load(sim.Default)
 	if err != nil {
-		b.Fatal(err)
+		tb.Fatal(err)
 	}
+	scenario.Seconds = seconds
 	source, _, err := scenario.Open(1)
 	if err != nil {
-		b.Fatal(err)
+		tb.Fatal(err)
 	}
 	defer source.Close()
-	line := newTimeline(b, timeline.About{}, 0)
-	if _, err := engine.Analyse(b.Context(), source, engine.Config{Timeline: line}); err != nil {
-		b.Fatal(err)
+	line := newTimeline(tb, timeline.About{}, 0)
+	if _, err := engine.Analyse(tb.Context(), source, engine.Config{Timeline: line}); err != nil {
+		tb.Fatal(err)
 	}
 	return line
 }
 
-// BenchmarkPane draws each pane at 160x45, in the middle of the demo.
+// BenchmarkPane draws each pane at 160x45, a minute into the demo.
 func BenchmarkPane(b *testing.B) {
-	u := open(Options{Timeline: analysedDemo(b)}, 160, 45).press("LLLLLLLLLL")
+	u := open(Options{Timeline: analysedDemo(b, 60)}, 160, 45).press("G")
 	for i, pane := range u.panes {
 		b.Run(pane.Name(), func(b *testing.B) {
 			for u.current = i; b.Loop(); {
@@ -44,7 +46,7 @@ func BenchmarkPane(b *testing.B) {
 // BenchmarkSeek goes to random places in two hours of the demo's frames, which lie on disk, with a full list of incidents.
 func BenchmarkSeek(b *testing.B) {
 	const length = 2 * time.Hour
-	demo, line := analysedDemo(b), newTimeline(b, timeline.About{}, 0)
+	demo, line := analysedDemo(b, 60), newTimeline(b, timeline.About{}, 0)
 	for at := time.Duration(0); at < length; at = line.Extent().End {
 		frame := *demo.At(at % demo.Extent().End)
 		frame.At = at

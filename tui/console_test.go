@@ -15,6 +15,7 @@ import (
 	"github.com/hark/hark/detect"
 	"github.com/hark/hark/detect/mute"
 	"github.com/hark/hark/detect/timeline"
+	"github.com/hark/hark/tui/pane"
 	"github.com/hark/hark/tui/theme"
 )
 
@@ -178,12 +179,18 @@ func TestAnySizeAndAnyKeys(t *testing.T) {
 	hostile.Warn(hostileName)
 	empty := newTimeline(t, timeline.About{}, 0)
 	empty.Finish(nil)
-	lines := []*timeline.Timeline{office(t), hostile, empty, newTimeline(t, timeline.About{}, 0)}
+	lines := []*timeline.Timeline{analysedDemo(t, 10), office(t), hostile, empty, newTimeline(t, timeline.About{}, 0)}
 	keys := append(paneKeys(), strings.Fields("space enter esc tab up down left right pgdown backspace n N g G H L , . [ ] + - / m u e b w z ? x 界 \x1b")...)
+	for _, pane := range pane.All() {
+		for _, binding := range pane.Keys() {
+			keys = append(keys, binding.Keys()...)
+		}
+	}
 
 	rapid.Check(t, func(t *rapid.T) {
 		look := theme.Theme{ASCII: rapid.Bool().Draw(t, "ascii"), NoColor: rapid.Bool().Draw(t, "no colour")}
 		u := open(Options{Timeline: lines[rapid.IntRange(0, len(lines)-1).Draw(t, "timeline")], Theme: look}, 0, 0)
+		u.press(rapid.SampledFrom([]string{"g", "G", "right"}).Draw(t, "place")).press(rapid.SampledFrom(paneKeys()).Draw(t, "pane"))
 		for range 20 {
 			width, height := rapid.IntRange(0, 220).Draw(t, "width"), rapid.IntRange(0, 70).Draw(t, "height")
 			u.Update(tea.WindowSizeMsg{Width: width, Height: height})

@@ -180,13 +180,14 @@ func BenchmarkFirstScreen(b *testing.B) {
 	}
 }
 
-// BenchmarkTerminalBytes plays half a minute of the demo on a 160x45 terminal, for each pane.
+// BenchmarkTerminalBytes plays the whole demo at 4x on a 160x45 terminal, for each pane. That sends as many
+// screens as 1x does, with more change in each.
 func BenchmarkTerminalBytes(b *testing.B) {
 	const watched = 30 * time.Second
 	for i, name := range []string{"Overview", "Incidents", "Radio", "Spectrum", "Clusters", "Flows"} {
 		b.Run(name, func(b *testing.B) {
 			c := startOnPty(b, 160, 45, nil, "demo").await(b, "Verdicts")
-			c.press(string(rune('1'+i)) + "LLLLL")
+			c.press(string(rune('1'+i)) + "]]")
 			before := len(c.output())
 			for b.Loop() {
 				time.Sleep(watched)
