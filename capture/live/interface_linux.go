@@ -59,7 +59,7 @@ func (l *listener) Read(batch *capture.Batch) error {
 	err := l.drain(batch)
 	if err != nil {
 		// Anything older has left the kernel's hands, since the ring was found empty.
-		settled := capture.Record{Kind: capture.KindTick, Time: capture.At(time.Now().Add(-pollTimeout - blockTimeout))}
+		settled := capture.Record{Kind: capture.KindTick, Time: capture.At(time.Now().Add(-3 * blockTimeout))}
 		if !errors.Is(err, afpacket.ErrTimeout) {
 			settled.Kind = capture.KindLoss
 			batch.Warnings = append(batch.Warnings, fmt.Sprintf("interface %s went away; hark reopens it when it is back", l.name))

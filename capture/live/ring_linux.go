@@ -16,11 +16,12 @@ import (
 )
 
 const (
-	// The ring is 16 MiB, all resident. The kernel hands over a block when it is full or blockTimeout old.
+	// The ring is 10 MiB, all resident. The kernel hands over a block when it is full or blockTimeout old.
 	blockSize    = 256 << 10
-	blockCount   = 64
+	blockCount   = 40
 	blockTimeout = 20 * time.Millisecond
-	pollTimeout  = 50 * time.Millisecond
+	// Each wait wakes the Go runtime's monitor many times, so an idle sensor waits long.
+	pollTimeout = 200 * time.Millisecond
 )
 
 // ring is an open AF_PACKET socket.

@@ -35,6 +35,7 @@ type Engine struct {
 
 	window   detect.Window // the one being filled; End is 0 before the first record
 	losing   bool
+	listened capture.Time // the last record or tick
 	origin   capture.Time
 	stamps   shifts // how far the analysis runs ahead of the input's stamps
 	skipped  shifts // how much silence the timeline has left out
@@ -139,7 +140,8 @@ func (e *Engine) observe(bytes uint64) {
 	if e.summary.Records == 0 {
 		e.summary.Start = e.Stamp(e.run.Records[0].Time)
 	}
-	e.summary.End = e.Stamp(e.run.Records[count-1].Time)
+	e.listened = e.run.Records[count-1].Time
+	e.summary.End = e.Stamp(e.listened)
 	e.summary.Records, e.summary.Bytes = e.summary.Records+count, e.summary.Bytes+bytes
 	e.frame.Records, e.frame.Bytes = e.frame.Records+count, e.frame.Bytes+bytes
 	if e.config.OnRun != nil {
@@ -156,6 +158,13 @@ func (e *Engine) note(record *capture.Record) {
 	e.window.Incomplete, e.losing = e.window.Incomplete || lost, e.losing || lost
 	e.window.Attended = e.window.Attended || record.Kind == capture.KindTick
 	e.advance(record.Time)
+	if record.Kind == capture.KindTick {
+		e.listened = record.Time
+	}
+	// A stalled pipe may never complete the frame that holds its last records.
+	if record.Kind == capture.KindNudge && e.frame.Span > 0 && e.config.Timeline.Live {
+		e.appendFrame(e.window.Start)
+	}
 	if e.losing = lost; lost {
 		e.summary.Dropped += uint64(record.Length)
 		e.frame.Dropped += uint64(record.Length)
@@ -198,6 +207,7 @@ func (e *Engine) judge() {
 
 // settleStatuses gives each detector the greatest state that one of its methods reports.
 func (e *Engine) settleStatuses() {
+	deaf := e.window.Incomplete && e.window.End.Sub(e.listened) > time.Second
 	for i, name := range detect.Names {
 		status := detect.Status{Detector: name}
 		for _, reported := range e.report.statuses {
@@ -207,6 +217,9 @@ func (e *Engine) settleStatuses() {
 		}
 		if e.tracker.Alarmed(name) {
 			status = detect.Status{Detector: name, State: detect.Alarm}
+		}
+		if deaf {
+			status = detect.Status{Detector: name, State: detect.NoData, Why: "the sensor is not listening"}
 		}
 		if e.summary.Statuses[i] = status; status.State >= e.greatest[i].State {
 			e.greatest[i] = status
@@ -229,11 +242,14 @@ func (e *Engine) publish(incident detect.Incident) {
 func (e *Engine) extendFrame() {
 	e.frame.Incomplete = e.frame.Incomplete || e.window.Incomplete
 	e.frame.Span = e.Position(e.window.End) - e.frame.At
-	if e.frame.Span < timeline.Step && !e.window.Last {
-		return
+	if e.frame.Span >= timeline.Step || e.window.Last {
+		e.appendFrame(e.window.End)
 	}
+}
+
+func (e *Engine) appendFrame(end capture.Time) {
 	frame := e.frame
-	frame.End, frame.Statuses = e.Stamp(e.window.End), e.summary.Statuses
+	frame.End, frame.Statuses = e.Stamp(end), e.summary.Statuses
 	for _, path := range e.paths {
 		path.fill(&frame)
 	}

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"github.com/hark/hark/capture"
 	"github.com/hark/hark/detect"
 	"github.com/hark/hark/detect/engine"
+	"github.com/hark/hark/tui/chart"
 	"github.com/hark/hark/tui/inert"
 )
 
@@ -87,9 +87,9 @@ func Describe(out io.Writer, incident detect.Incident) {
 	}
 	name := "evidence"
 	for _, evidence := range incident.Evidence {
-		text := evidence.Feature + ": " + Quantity(evidence.Value, evidence.Unit)
+		text := evidence.Feature + ": " + chart.Quantity(evidence.Value, evidence.Unit)
 		if evidence.HasBaseline {
-			text += ", usually " + Quantity(evidence.Baseline, evidence.Unit)
+			text += ", usually " + chart.Quantity(evidence.Baseline, evidence.Unit)
 		}
 		field(name, text)
 		name = ""
@@ -110,16 +110,4 @@ func Span(from, to capture.Time) string {
 		return humanize.FtoaWithDigits(length.Round(time.Millisecond).Seconds(), 3) + " s"
 	}
 	return length.Round(time.Second).String()
-}
-
-// Quantity spells a value with its unit. It keeps three significant digits, and all of a whole part.
-func Quantity(value float64, unit string) string {
-	text := fmt.Sprintf("%.3g", value)
-	if math.Abs(value) >= 100 {
-		text = humanize.Commaf(math.Round(value))
-	}
-	if unit == "" || unit == "%" {
-		return text + unit
-	}
-	return text + " " + unit
 }

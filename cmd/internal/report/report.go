@@ -107,7 +107,7 @@ func (c Case) Write(out io.Writer) error {
 	}
 	// The template escapes markup; text makes control and direction characters visible.
 	html, err := template.New("").Funcs(template.FuncMap{
-		"text": inert.Text, "date": findings.Date, "span": findings.Span, "quantity": findings.Quantity, "count": chart.Count[uint64],
+		"text": inert.Text, "date": findings.Date, "span": findings.Span, "quantity": chart.Quantity, "count": chart.Count[uint64],
 	}).Parse(pageTemplate)
 	if err != nil {
 		return err
