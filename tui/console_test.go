@@ -140,6 +140,10 @@ func TestOnlyAWritableConsoleChangesThings(t *testing.T) {
 	u.press("b down enter").sees(t, "Lifted: drop udp to 10.0.0.80").wait(pollEvery).sees(t, "1 block ")
 }
 
+func TestQuietMomentKeepsTheLastTalkers(t *testing.T) {
+	open(Options{Timeline: office(t)}, 100, 30).press("6 right right right right").sees(t, "10.0.0.9", "500 ms ago").press("right").sees(t, "not 500 ms ago")
+}
+
 func TestFilterAndZoom(t *testing.T) {
 	u := open(Options{Timeline: office(t)}, 100, 30).press("3").sees(t, "canteen", "办公室 📶", "Channels")
 	u.press("/ 01:02").sees(t, "办公室", "not canteen", "not 01:01").press("q").sees(t, "Nothing matches")

@@ -3,6 +3,7 @@ package pane
 import (
 	"net/netip"
 	"slices"
+	"time"
 
 	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
@@ -74,11 +75,19 @@ func (l flowsList) addresses(v *View) []netip.Addr {
 	return addresses
 }
 
-func traffic(v *View) *timeline.Net {
-	if v.Frame.Net == nil {
-		return &timeline.Net{}
+// lastTraffic returns the latest lists that are not empty and their age, so that a quiet network's do not blink.
+func lastTraffic(v *View) (*timeline.Net, time.Duration) {
+	for _, frame := range slices.Backward(v.Recent) {
+		if frame.Net != nil && len(frame.Net.Talkers) > 0 {
+			return frame.Net, v.Frame.End.Sub(frame.End)
+		}
 	}
-	return v.Frame.Net
+	return &timeline.Net{}, 0
+}
+
+func traffic(v *View) *timeline.Net {
+	net, _ := lastTraffic(v)
+	return net
 }
 
 // hosts returns the rows that pass the filter, those with a verdict first.
@@ -152,9 +161,11 @@ func drawTraffic(c chart.Canvas, v *View) {
 			return value(frame.Net)
 		})
 	}
-	note := chart.Plural(traffic(v).ActiveFlows, "flow")
-	if evicted := traffic(v).Evicted; evicted > 0 {
-		note += ", " + chart.Count(evicted) + " evicted"
+	note := ""
+	if now := v.Frame.Net; now != nil {
+		if note = chart.Plural(now.ActiveFlows, "flow"); now.Evicted > 0 {
+			note += ", " + chart.Count(now.Evicted) + " evicted"
+		}
 	}
 	alarms := v.alarms(func(incident *detect.Incident) bool { return incident.Detector == detect.DDoS })
 	drawMetrics(c.Box("Traffic", muted(note)), v, alarms,
@@ -184,7 +195,11 @@ func (p *Flows) drawList(c chart.Canvas, v *View, list flowsList, active bool) {
 		border = theme.Accent
 	}
 	title := [...]string{"Top talkers", "Top receivers", "Flows"}[list]
-	if c = c.StyledBox(border, title); votes != "" && c.H >= 4 {
+	var note chart.Span
+	if _, age := lastTraffic(v); age > 0 {
+		note = muted(chart.Duration(age) + " ago")
+	}
+	if c = c.StyledBox(border, title, note); votes != "" && c.H >= 4 {
 		var foot chart.Canvas
 		c, foot = c.CutTop(c.H - min(len(c.Fold("votes: "+votes)), c.H-2))
 		foot.Wrap(0, theme.Warn, "votes: "+votes)
