@@ -163,7 +163,8 @@ func (d *Detector) Judge(window detect.Window, rows []host.Source) []detect.Verd
 	return d.verdicts
 }
 
-func (b *ballot) carried() bool { return 2*b.ayes > b.voters }
+// carried reports whether a majority says attack, and is surer of it than the minority is of the opposite.
+func (b *ballot) carried() bool { return 2*b.ayes > b.voters && b.score >= 0.6 }
 
 // poll asks each voter whether the row is one of the attacks that its activity can be.
 func (d *Detector) poll(row *host.Source) ballot {

@@ -29,7 +29,7 @@ type charge struct {
 	victim  netip.Prefix // of all its rows, if they have one in common
 	accused []suspect    // the heaviest
 	sources host.Sketch
-	row     host.Source // the latest
+	row     host.Source // the heaviest source's latest
 	ballot  ballot
 	judged  capture.Time
 	expires capture.Time
@@ -104,7 +104,10 @@ func (d *Detector) accuse(window detect.Window, row *host.Source, b ballot) {
 	case exfiltration:
 		hold = time.Minute
 	}
-	c.row, c.ballot, c.judged, c.expires = *row, b, window.End, max(c.expires, window.End.Add(hold))
+	if row.Acts >= c.row.Acts || row.Addr == c.row.Addr && b.class != flooding && b.class != exfiltration {
+		c.row, c.ballot = *row, b
+	}
+	c.judged, c.expires = window.End, max(c.expires, window.End.Add(hold))
 	c.sources.Add(row.Addr)
 	if at := c.place(row.Addr); at >= 0 {
 		c.accused = slices.Delete(c.accused, at, at+1)
@@ -127,7 +130,7 @@ func (d *Detector) verdict(c *charge) detect.Verdict {
 	}
 	v.Reason, v.Evidence = explain(&c.row, c.class)
 	if len(c.accused) == 1 {
-		v.Scope = detect.Scope{Host: only(c.row.Addr), Handshaken: c.row.Verified}
+		v.Scope = detect.Scope{Host: only(c.accused[0].addr), Handshaken: c.row.Verified}
 	} else {
 		sources := max(float64(c.sources.Count()), float64(len(c.accused)))
 		if len(c.accused) < mostNamed {
@@ -155,7 +158,7 @@ func explain(row *host.Source, class int) (reason string, evidence []detect.Evid
 		return fmt.Sprintf("%s uploads %s kB a second to %s port %d; its busiest minute before ran at %.1f kB a second.",
 				row.Addr, detect.SpellCount(row.Rate/1e3), row.Host.Value, row.Port.Value, row.Usual/1e3),
 			[]detect.Evidence{{Feature: "upload", Value: row.Rate / 1e3, Baseline: row.Usual / 1e3, HasBaseline: true, Unit: "kB/s"},
-				{Feature: "sent in the last hour", Value: row.Acts / 1e6, Unit: "MB"}}
+				{Feature: "sent", Value: row.Acts / 1e6, Unit: "MB"}}
 	case bruteForce:
 		how := "each a short session"
 		if row.Refused > 0.5 {

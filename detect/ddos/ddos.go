@@ -73,6 +73,7 @@ type streak struct {
 	rows      int
 	count     uint64
 	sources   host.Sketch
+	newcomers uint64 // the sum of each row's sources
 	judged    capture.Time
 	convicted bool
 	spoofed   uint64
@@ -89,7 +90,7 @@ type Detector struct {
 	features [host.TargetWidth]float64
 	streaks  []*streak
 	index    map[host.Victim]*streak
-	groups   []group
+	groups   []*group
 	floods   []host.Flood
 	verdicts []detect.Verdict
 }
@@ -157,8 +158,12 @@ func (d *Detector) classify(row *host.Target) (class int, score float64) {
 			class = kind
 		}
 	}
-	if p[unnamed] > p[class] && row.Reflector+row.Reply > 0.5 {
-		class = kinds[row.Lane][len(kinds[row.Lane])-1]
+	// Whatever the model calls it, a reflection is made of answers.
+	switch possible, answers := kinds[row.Lane], row.Reflector+row.Reply; {
+	case answers > 0.8, answers > 0.5 && p[unnamed] > p[class]:
+		class = possible[len(possible)-1]
+	case answers < 0.2:
+		class = possible[0]
 	}
 	return class, min(score, 1)
 }
@@ -185,6 +190,7 @@ func (d *Detector) judgeRow(window detect.Window, row *host.Target) {
 	s.row, s.class, s.score, s.judged = *row, class, score, window.End
 	s.End, s.Last, s.rows, s.count = row.End, row.Last, s.rows+1, s.count+row.Count
 	s.sources.Merge(&row.Sources)
+	s.newcomers += row.Sources.Count()
 	s.convicted = s.convicted || s.proven(window)
 
 	// Real senders come again, and reflectors and those that finished a handshake are real.
@@ -194,9 +200,10 @@ func (d *Detector) judgeRow(window detect.Window, row *host.Target) {
 	}
 }
 
-// forged reports whether the sources hardly repeat. A datagram in many fragments, or a mirror port, repeats each a few times.
+// forged reports whether the sources hardly repeat: at all or, as a datagram may come in many fragments, from row to row.
 func (s *streak) forged() bool {
-	return float64(s.spoofed) >= 0.4*float64(s.count) || s.row.Sources.Count() > 64 && s.sources.Count() > s.row.Sources.Count()*uint64(s.rows)*3/4 && s.rows >= 4
+	const rowsToTell = 4
+	return float64(s.spoofed) >= 0.4*float64(s.count) || s.rows >= rowsToTell && 4*s.spoofed > 3*s.newcomers
 }
 
 // proven reports whether a streak has lasted long enough for a verdict.
@@ -209,7 +216,7 @@ func (s *streak) proven(window detect.Window) bool {
 		return steady && s.count >= leastFlood && (s.rows >= 2 || window.Last)
 	case window.Incomplete && s.row.Completed > 0: // the missing answers may be hark's own loss
 		return false
-	case lane != host.ICMP && s.row.Completed >= 0.02 && !window.Last: // a crowd's first handshakes are still under way
+	case lane != host.ICMP && s.row.Completed >= 0.02 && s.row.Bare < 0.6 && !window.Last: // a crowd's first handshakes are still under way
 		return steady && s.count >= leastFlood && window.End.Sub(s.Start) >= time.Second
 	default:
 		return steady && s.count >= leastFlood

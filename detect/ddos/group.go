@@ -19,6 +19,10 @@ type subject struct {
 type group struct {
 	subject
 	expires capture.Time
+	sources host.Sketch
+	// height is the verdict at the flood's highest rate, which its tail must not replace.
+	height detect.Verdict
+	rate   float64
 }
 
 // levels are the ever wider networks into which victims are joined, once so many of the next narrower are under attack.
@@ -44,16 +48,19 @@ func (d *Detector) report(window detect.Window) {
 	if !slices.ContainsFunc(convicted, func(s *streak) bool { return s.judged == window.End }) {
 		return
 	}
-	d.groups = slices.DeleteFunc(d.groups, func(g group) bool { return g.expires < window.End })
+	d.groups = slices.DeleteFunc(d.groups, func(g *group) bool { return g.expires < window.End })
 	subjects, members := d.subjectsOf(convicted), map[subject][]*streak{}
 	for i, s := range convicted {
 		members[subjects[i]] = append(members[subjects[i]], s)
 	}
 	for i, s := range convicted {
 		if on := subjects[i]; s.judged == window.End && members[on] != nil {
-			d.verdicts = append(d.verdicts, d.verdict(on, members[on]))
-			members[on] = nil
-			d.groups = append(slices.DeleteFunc(d.groups, func(g group) bool { return g.subject == on }), group{on, window.End.Add(hold)})
+			at := slices.IndexFunc(d.groups, func(g *group) bool { return g.subject == on })
+			if at < 0 {
+				at, d.groups = len(d.groups), append(d.groups, &group{subject: on})
+			}
+			d.groups[at].expires = window.End.Add(hold)
+			d.verdicts, members[on] = append(d.verdicts, d.verdict(d.groups[at], members[on])), nil
 		}
 	}
 }

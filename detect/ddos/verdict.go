@@ -14,41 +14,49 @@ import (
 // signature is the share of a flood that must have a port or a protocol for it to describe the flood.
 const signature = 0.9
 
-// verdict joins the streaks of one subject. The heaviest speaks for all.
-func (d *Detector) verdict(on subject, streaks []*streak) detect.Verdict {
-	lead := slices.MaxFunc(streaks, func(a, b *streak) int { return cmp.Compare(a.count, b.count) })
-	row := &lead.row
-	v := detect.Verdict{
-		Detector: detect.DDoS, Kind: classes[lead.class], Method: d.scorer.Model.Settings.Method, Score: lead.score,
-		Victim: detect.SpellPrefix(on.prefix), Start: lead.Start, Records: detect.Span{First: lead.First}, Hold: hold,
-	}
-	v.Subject = v.Victim + " " + on.lane.String()
-	var rate, bits float64
-	var sources host.Sketch
+// verdict joins the streaks of one subject.
+func (d *Detector) verdict(g *group, streaks []*streak) detect.Verdict {
 	latest := slices.MaxFunc(streaks, func(a, b *streak) int { return cmp.Compare(a.End, b.End) })
+	extent := latest.Extent
+	var rate, bits float64
 	for _, s := range streaks {
-		v.Start, v.Records.First = min(v.Start, s.Start), min(v.Records.First, s.First)
+		extent.Start, extent.First = min(extent.Start, s.Start), min(extent.First, s.First)
 		// A subnet's row stops counting a host's packets once the host has a streak of its own.
 		if !s.row.Subnet || s.judged == latest.judged {
 			rate, bits = rate+s.row.Rate(), bits+s.row.Rate()*8*float64(s.row.Bytes)/float64(s.row.Count)
 		}
-		sources.Merge(&s.sources)
+		g.sources.Merge(&s.sources)
 	}
-	v.End, v.Records.Last = latest.End, latest.Last
-	senders := max(sources.Count(), 1)
-	if on.prefix.Bits() > 0 {
-		v.Scope = scopeOf(row)
-		v.Scope.Host = on.prefix
+	if g.rate = max(g.rate, rate); rate >= 0.8*g.rate {
+		g.height = d.describe(g, slices.MaxFunc(streaks, func(a, b *streak) int { return cmp.Compare(a.count, b.count) }), rate, bits)
 	}
+	v := g.height
+	v.Start, v.End, v.Records = extent.Start, extent.End, detect.Span{First: extent.First, Last: extent.Last}
+	if v.Spoofed > 0 {
+		v.Spoofed = g.sources.Count()
+	}
+	return v
+}
+
+// describe lets the heaviest streak speak for its group.
+func (d *Detector) describe(g *group, lead *streak, rate, bits float64) detect.Verdict {
+	v := detect.Verdict{
+		Detector: detect.DDoS, Kind: classes[lead.class], Method: d.scorer.Model.Settings.Method, Score: lead.score,
+		Victim: detect.SpellPrefix(g.prefix), Hold: hold,
+	}
+	v.Subject = v.Victim + " " + g.lane.String()
+	if g.prefix.Bits() > 0 {
+		v.Scope = scopeOf(&lead.row)
+		v.Scope.Host = g.prefix
+	}
+	senders := max(g.sources.Count(), 1)
 	from := "about " + detect.SpellCount(float64(senders)) + " sources"
 	if lead.spoofed > 0 {
-		v.Spoofed, from = senders, "forged addresses (spoofed: about "+detect.SpellCount(float64(senders))+")"
-	} else if v.Sources, v.Scope.Handshaken = blame(row); senders == 1 {
-		from = v.Sources[0]
+		v.Spoofed, from = senders, "forged addresses"
+	} else if v.Sources, v.Scope.Handshaken = blame(&lead.row); senders <= 3 && int(senders) <= len(v.Sources) {
+		from = strings.Join(v.Sources, ", ")
 	}
-	v.Reason, v.Evidence = explain(lead, rate, bits, from)
-	v.Evidence = append(v.Evidence, detect.Evidence{Feature: "sources", Value: float64(senders)})
-	if !on.prefix.IsSingleIP() {
+	if v.Reason, v.Evidence = explain(lead, rate, bits, from); !g.prefix.IsSingleIP() {
 		v.Reason += " It is spread over the addresses of " + v.Victim + "."
 	}
 	return v
@@ -76,10 +84,10 @@ func scopeOf(row *host.Target) (scope detect.Scope) {
 func blame(row *host.Target) (sources []string, handshaken bool) {
 	const standsOut = 0.02
 	senders := row.Senders()
-	heavy := senders[0].Share >= standsOut
-	handshaken = heavy
+	handshaken = senders[0].Share >= standsOut
+	selective := row.Lane >= host.Requests && handshaken || senders[0].Share >= 5*standsOut
 	for _, sender := range senders {
-		if heavy && sender.Share < max(standsOut, senders[0].Share/4) {
+		if selective && sender.Share < max(standsOut, senders[0].Share/4) {
 			break
 		}
 		sources, handshaken = append(sources, sender.Addr.String()), handshaken && sender.Verified
@@ -160,9 +168,8 @@ func reflected(row *host.Target) string {
 		return "ICMP echo replies"
 	}
 	name := cmp.Or(host.Reflector(row.SrcPort.Value), "UDP")
-	words := []string{name, "answers", fmt.Sprintf("(port %d)", row.SrcPort.Value)}
 	if row.SrcPort.Share < signature {
-		words = []string{name, fmt.Sprintf("(port %d, %.0f%%)", row.SrcPort.Value, 100*row.SrcPort.Share), "and other answers"}
+		return fmt.Sprintf("%s (port %d, %.0f%%) and other answers", name, row.SrcPort.Value, 100*row.SrcPort.Share)
 	}
-	return strings.Join(words, " ")
+	return fmt.Sprintf("%s (port %d) answers", name, row.SrcPort.Value)
 }

@@ -59,6 +59,7 @@ func TestTrafficFamilies(t *testing.T) {
 			stray := slices.IndexFunc(incidents, func(i detect.Incident) bool { return !named(i) && (i.Kind != "flooding" || len(labels) == 0) })
 			if stray >= 0 {
 				faults = append(faults, fmt.Sprintf("%d:%s", seed, incidents[stray].Kind))
+				t.Logf("%s %d: %.2f %s", family.Name, seed, incidents[stray].Score, incidents[stray].Reason)
 			}
 			if len(labels) == 0 {
 				innocents, alarms = innocents+1, alarms+min(len(incidents), 1)

@@ -77,7 +77,7 @@ func (f *Flow) State() string {
 
 // The silences that end a flow.
 const (
-	closedTimeout = 5 * time.Second // long enough for the last acknowledgement and its repeats
+	closedTimeout = 15 * time.Second // the shortest; long enough for the last acknowledgement and late repeats
 	dnsTimeout    = 15 * time.Second
 	idleTimeout   = 120 * time.Second // as CICFlowMeter's
 	streamTimeout = 300 * time.Second // established TCP, whose keep-alives are far apart

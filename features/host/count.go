@@ -85,6 +85,7 @@ var horizons = [...]time.Duration{10 * time.Second, time.Minute, time.Hour}
 type fading struct {
 	acts, good [len(horizons)]float32
 	faded      capture.Time
+	total      float64 // acts since the last pause of some minutes, unfaded
 }
 
 func (f *fading) add(now capture.Time, acts, good float32) {
@@ -93,8 +94,11 @@ func (f *fading) add(now capture.Time, acts, good float32) {
 			kept := float32(math.Exp(-min(float64(elapsed)/float64(horizon), 40)))
 			f.acts[i], f.good[i] = faint(f.acts[i]*kept), faint(f.good[i]*kept)
 		}
-		f.faded = now
+		if f.faded = now; f.acts[1] < 0.05 {
+			f.total = 0
+		}
 	}
+	f.total += float64(acts)
 	for i := range horizons {
 		f.acts[i] += acts
 		f.good[i] += good

@@ -92,10 +92,9 @@ func (m *Monitor) observeLoginReply(p *packet.Packet, f *flow.Entry[note]) {
 	k := key{f.Client, uint64(Logins)}
 	if e := m.guessers.find(k, k.digest()); e != nil {
 		g := &e.state
-		if at := slices.IndexFunc(g.sessions, func(s session) bool { return s.refused && s.addr == f.Server }); at >= 0 {
-			g.sessions = slices.Delete(g.sessions, at, at+1)
-			g.counts.add(p.Time, 0, 1)
-		}
+		before := len(g.sessions)
+		g.sessions = slices.DeleteFunc(g.sessions, func(s session) bool { return s.refused && s.addr == f.Server })
+		g.counts.add(p.Time, 0, float32(before-len(g.sessions)))
 	}
 }
 

@@ -13,12 +13,12 @@ import (
 	"github.com/hark/hark/features/packet"
 )
 
-// The limits of a Monitor. Full, its tables take about 130 MB.
+// The limits of a Monitor. Full, its tables take about 120 MB.
 const (
 	MaxFlows    = 1 << 18
 	MaxUnproven = 1 << 15
 	MaxTargets  = 4096
-	MaxSources  = 16384
+	MaxSources  = 12288
 	MaxDevices  = 4096 // for logins, floods and uploads, each
 )
 
@@ -48,6 +48,7 @@ type Monitor struct {
 
 	probers    roster[prober]
 	proberDoor door
+	resolving  capture.Time // until when a packet may show that an ARP request was answered unheard
 	guessers   roster[guesser]
 	flooders   roster[flooder]
 	floodDoor  door
@@ -137,6 +138,9 @@ func (m *Monitor) Observe(packets []packet.Packet) {
 		if m.options.Meter != nil {
 			m.options.Meter.add(p, step.Ref)
 		}
+		if step.Event&flow.Opened != 0 && p.Time < m.resolving {
+			m.settle(p.Src, p.Dst, arpRequest, ARPProbes, p, true)
+		}
 		if step.Event&flow.Established != 0 {
 			m.establish(p, e, step)
 		}
@@ -180,7 +184,7 @@ func (m *Monitor) establish(p *packet.Packet, e *flow.Entry[note], step flow.Ste
 	m.acquaint(receiver, sender)
 	m.acquaint(sender, receiver)
 	if e.Note.traits&probed != 0 {
-		m.settle(e.Client, e.Server, e.ServerPort, probeLane(p.Proto), p, true)
+		m.settle(e.Client, e.Server, service(e.Proto, e.ServerPort), probeLane(p.Proto), p, true)
 	}
 	if lane != ICMP { // a ping flood is answered too
 		m.creditFlooder(sender, receiver, p)
@@ -239,16 +243,26 @@ func (m *Monitor) observeHandshake(p *packet.Packet, e *flow.Entry[note], step f
 	if m.receive(p, TCP, marks) {
 		return
 	}
-	// A SYN-ACK or an RST is backscatter, unless it goes from a client's port to a server's.
-	if step.From == flow.Client && marks&isReply == 0 || marks&(isReply|isError) != 0 && p.DstPort < 1024 && p.SrcPort >= 1024 {
+	// SYN-ACKs and RSTs are backscatter, unless their sender aims them at servers' ports alone.
+	switch {
+	case marks&(isReply|isError) == 0:
+		if step.From == flow.Client {
+			m.probe(p, e, TCPProbes)
+		}
+	case p.SrcPort < 1024:
+	case p.DstPort >= 1024:
+		m.acquaint(p.Src, anyClient)
+	case !m.acquainted(p.Src, anyClient):
 		m.probe(p, e, TCPProbes)
 	}
 }
 
 // observeDatagram takes ICMP, and any other packet outside TCP to which its receiver has not answered.
 func (m *Monitor) observeDatagram(p *packet.Packet, e *flow.Entry[note], step flow.Step) {
-	if p.Dst.Multicast() {
-		return
+	if broadcast := p.Dst.Is4() && uint8(p.Dst.Lo) == 255; broadcast || p.Dst.Multicast() {
+		if m.acquaint(p.Src, everyoneAt(p.SrcPort)); p.Dst.Multicast() {
+			return
+		}
 	}
 	lane, sent := laneOf(p.Proto), e.Packets[step.From]
 	control, _ := p.Control()
@@ -275,7 +289,7 @@ func (m *Monitor) observeDatagram(p *packet.Packet, e *flow.Entry[note], step fl
 		marks = isRaw
 	}
 	if step.Event&flow.Opened != 0 {
-		if marks |= isNew; m.acquainted(p.Dst, p.Src) {
+		if marks |= isNew; m.acquainted(p.Dst, p.Src) || m.acquainted(p.Dst, everyoneAt(p.DstPort)) {
 			e.Note.traits |= known
 		}
 	}
@@ -291,7 +305,7 @@ func (m *Monitor) observeDatagram(p *packet.Packet, e *flow.Entry[note], step fl
 	if m.receive(p, lane, marks|payloadMarks(p, &e.Note)) {
 		return
 	}
-	if sent <= 8 && !e.Established && step.From == flow.Client && lane != Fragments && (p.Proto == packet.UDP || control == packet.Query) {
+	if sent <= 8 && !e.Established && step.From == flow.Client && lane != Fragments && (lane == UDP || control == packet.Query) {
 		m.probe(p, e, probeLane(p.Proto))
 	}
 }
@@ -322,6 +336,9 @@ func payloadMarks(p *packet.Packet, n *note) mark {
 	if p.Fragment == packet.FirstFragment {
 		marks |= isSplit
 	}
+	if p.DstPort == 53 && head&0xfa00_ffff_ffff == 0x0001_0000 { // a standard query with one question
+		marks |= isQuery
+	}
 	return marks
 }
 
@@ -331,6 +348,12 @@ func streamHeader(head uint64) bool {
 	return head>>32 == wireGuard || head>>48 == dtls || head>>56 == transportStream && uint8(head>>48) != transportStream ||
 		head>>56 == '<' && uint8(head>>48)-'0' < 10 // syslog
 }
+
+// anyClient and everyoneAt stand in acquaintances for those that are not one host: the receivers of backscatter, and
+// whoever answers a search that was sent to all from a port.
+var anyClient = packet.Addr{Hi: 1}
+
+func everyoneAt(port uint16) packet.Addr { return packet.Addr{Hi: 2, Lo: uint64(port)} }
 
 func (m *Monitor) acquaintance(from, to packet.Addr) (*uint16, uint16) {
 	digest := from.Digest() + bits.RotateLeft64(to.Digest(), 17)

@@ -79,6 +79,15 @@ func Reflector(port uint16) string {
 	return ""
 }
 
+// streams reports whether a service that is abused for reflection also carries tunnels, calls or games.
+func streams(port uint16) bool {
+	switch port {
+	case 500, 1194, 1701, 3389, 3478, 4500, 5060, 27015, 27960, 30120:
+		return true
+	}
+	return false
+}
+
 // collector reports whether a UDP port usually takes a steady stream that it need not answer.
 func collector(port uint16) bool {
 	switch port {

@@ -16,6 +16,8 @@ const (
 	patience = 300 * time.Millisecond
 )
 
+const arpRequest, arpReply = 1, 2
+
 // contact is a host and port that a source has tried, so far in vain.
 type contact struct {
 	addr       packet.Addr
@@ -24,7 +26,7 @@ type contact struct {
 	port, size uint16
 	tries      uint8
 	// crafted: no network stack would send it. stray: an acknowledgement outside any connection.
-	crafted, stray, refused, shortLived bool
+	crafted, stray, refused, shortLived, raw bool
 }
 
 // prober is a source's attempts in one protocol.
@@ -50,14 +52,22 @@ func probeLane(proto packet.Proto) Activity {
 	return [...]Activity{TCP: TCPProbes, UDP: UDPProbes, ICMP: Pings}[laneOf(proto)]
 }
 
+// service is what a probe tries: a port, or in a protocol without ports the protocol itself.
+func service(proto packet.Proto, port uint16) uint16 {
+	if port == 0 && proto != packet.UDP && laneOf(proto) == UDP {
+		return uint16(proto)
+	}
+	return port
+}
+
 func (m *Monitor) observeARP(p *packet.Packet) {
-	const request, reply = 1, 2
 	switch {
 	case p.Src == p.Dst || uint32(p.Src.Lo) == 0: // announces or tests its own address
-	case p.DstPort == request && !m.acquainted(p.Dst, p.Dst):
+	case p.DstPort == arpRequest && !m.acquainted(p.Dst, p.Dst):
 		m.probe(p, nil, ARPProbes)
-	case p.DstPort == reply:
-		m.settle(p.Dst, p.Src, request, ARPProbes, p, true)
+		m.resolving = p.Time.Add(patience)
+	case p.DstPort == arpReply:
+		m.settle(p.Dst, p.Src, arpRequest, ARPProbes, p, true)
 	}
 	// Replies are unicast and often go unheard; a host that has used ARP itself is there all the same.
 	m.acquaint(p.Src, p.Src)
@@ -75,11 +85,11 @@ func (m *Monitor) probe(p *packet.Packet, f *flow.Entry[note], activity Activity
 	if e == nil {
 		return
 	}
-	s, first := &e.state, f == nil || f.Note.traits&probed == 0
+	s, port, first := &e.state, service(p.Proto, p.DstPort), f == nil || f.Note.traits&probed == 0
 	if f != nil {
 		f.Note.traits |= probed
 	}
-	if at := s.find(p.Dst, p.DstPort); at >= 0 {
+	if at := s.find(p.Dst, port); at >= 0 {
 		s.contacts[at].tries = min(s.contacts[at].tries, 31) + 1
 		return
 	}
@@ -95,7 +105,7 @@ func (m *Monitor) probe(p *packet.Packet, f *flow.Entry[note], activity Activity
 		s.contacts = slices.Delete(s.contacts, 0, 1)
 	}
 	const shortLife = 24 // hops: what traceroute sends
-	c := contact{addr: p.Dst, time: p.Time, number: p.Number, port: p.DstPort, size: uint16(min(p.Payload, 0xffff)), tries: 1}
+	c := contact{addr: p.Dst, time: p.Time, number: p.Number, port: port, raw: port != p.DstPort, size: uint16(min(p.Payload, 0xffff)), tries: 1}
 	c.shortLived = p.TTL <= shortLife && activity != ARPProbes
 	if activity == TCPProbes {
 		c.stray = p.Flags&(packet.SYN|packet.ACK|packet.RST) == packet.ACK
@@ -124,9 +134,9 @@ func (m *Monitor) settle(source, addr packet.Addr, port uint16, activity Activit
 		s.counts.add(p.Time, 0, 1)
 	case at >= 0:
 		s.contacts[at].refused = true
-	case good && len(s.contacts) >= mostContacts-1: // it found no room in the list
+	case good && len(s.contacts) >= mostContacts-1 && (activity != ARPProbes || p.Proto == packet.ARP): // it found no room in the list
 		s.counts.add(p.Time, 0, 1)
-	case good:
+	case good && activity != ARPProbes:
 		s.counts.add(p.Time, 1, 1)
 	}
 }
@@ -144,11 +154,16 @@ func (m *Monitor) probing(addr packet.Addr, now capture.Time) bool {
 	return false
 }
 
-// inFlood reports whether a contact was part of a flood.
-func (m *Monitor) inFlood(c *contact, activity Activity) bool {
+// inFlood reports whether a source's contact was part of a flood, or the search for a flood's senders or victims by ARP.
+func (m *Monitor) inFlood(source key, c *contact) bool {
 	for i := range m.floods {
 		f := &m.floods[i]
-		if f.Lane == Lane(activity) && activity != ARPProbes && f.covers(c.port) && (f.Addr == c.addr || f.Subnet && f.Addr == c.addr.Subnet()) {
+		aimed := f.Addr == c.addr || f.Subnet && f.Addr == c.addr.Subnet()
+		if Activity(source.tag) == ARPProbes {
+			if aimed || f.Addr == source.addr {
+				return true
+			}
+		} else if aimed && f.Lane == Lane(source.tag) && (c.raw || f.covers(c.port)) {
 			return true
 		}
 	}
@@ -164,7 +179,7 @@ func (m *Monitor) reviewProber(e *entry[prober], now capture.Time, last bool) (a
 		return true
 	}
 	s.contacts = slices.DeleteFunc(s.contacts, func(c contact) bool {
-		return now.Sub(c.time) > time.Hour || m.inFlood(&c, Activity(e.key.tag))
+		return now.Sub(c.time) > time.Hour || m.inFlood(e.key, &c)
 	})
 	failed := s.contacts
 	for !last && len(failed) > 0 && now.Sub(failed[len(failed)-1].time) < patience {

@@ -71,7 +71,7 @@ type Source struct {
 	Extent
 	Features [SourceWidth]float32
 
-	// Acts counts attempts, logins, packets or bytes, as the activity has it, over about the last hour.
+	// Acts counts attempts, logins, packets or bytes, as the activity has it, since the last long pause or over about the last hour.
 	Acts float64
 	// Targets is how many of them the features describe; Hosts and Ports are the distinct ones among those.
 	Targets, Hosts, Ports int
@@ -151,7 +151,7 @@ func (m *Monitor) newSource(k key, extent Extent, counts *fading, unit float32, 
 	counts.add(now, 0, 0)
 	m.sourceRows = append(m.sourceRows, Source{Addr: k.addr, Activity: Activity(k.tag), Extent: extent})
 	row := &m.sourceRows[len(m.sourceRows)-1]
-	row.Acts, row.Good = float64(counts.acts[len(horizons)-1]), counts.goodShare(now.Sub(extent.Start))
+	row.Acts, row.Good = max(float64(counts.acts[len(horizons)-1]), counts.total), counts.goodShare(now.Sub(extent.Start))
 	for i, acts := range counts.acts {
 		row.Features[sActs+i] = magnitude(min(acts/unit, mostActs))
 	}

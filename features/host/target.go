@@ -51,7 +51,7 @@ const (
 	isKnown                     // from a host that the receiver has spoken to
 	isRaw                       // neither TCP, UDP nor ICMP
 	isSplit                     // a first fragment
-	isQuery                     // a request for "/?…", which passes every cache
+	isQuery                     // a DNS query, or a request for "/?…", which passes every cache
 	isPartial                   // a request that is unfinished
 	isDripping                  // a request that arrives in small, slow parts
 	isMute                      // a connection on which the server has sent no data
@@ -160,10 +160,14 @@ type Flood struct {
 
 // covers reports whether a packet in the flood's lane, to one of its victims, is taken for part of it.
 func (f *Flood) covers(port uint16) bool {
-	if f.HasPort {
+	switch {
+	case f.Lane == UDP && f.Reflected:
+		return true
+	case f.HasPort:
 		return port == f.Port
+	default: // forged sources never come twice, so their SYNs cannot pass for a scanner's
+		return f.Lane != TCP || !f.Spoofed
 	}
-	return !f.Spoofed // forged sources never come twice, so they cannot pass for scanners
 }
 
 // SetFloods replaces the list of floods.

@@ -25,7 +25,9 @@ const (
 	tTopSrcPort
 	tHeads
 	tReflector
+	tFromTunnel
 	tFromService
+	tMirrored
 	tCollector
 	tDeadPort
 	tProbing
@@ -40,7 +42,7 @@ var TargetColumns = [TargetWidth]string{
 	"lane_tcp", "lane_udp", "lane_icmp", "lane_fragments", "lane_requests", "lane_connections",
 	"rate", "size", "size_spread", "senders", "top_sender", "receivers", "pairings",
 	"services", "top_service", "origins", "top_origin", "openings",
-	"from_reflector", "from_service", "to_collector", "to_dead_service", "receiver_probes",
+	"from_reflector", "from_tunnel", "from_service", "mirrored", "to_collector", "to_dead_service", "receiver_probes",
 	"accepted", "completed", "refused", "abandoned",
 	"new", "syn", "reply", "error", "bare", "repeat", "framed", "known", "raw", "split",
 	"query", "partial", "dripping", "mute", "stalled",
@@ -160,11 +162,16 @@ func (m *Monitor) describePorts(row *Target, s []sample) {
 		if s[i].proto != packet.UDP || row.Lane != UDP {
 			continue
 		}
-		if Reflector(s[i].srcPort) != "" {
+		switch port := s[i].srcPort; {
+		case streams(port):
+			f[tFromTunnel] += one
+		case Reflector(port) != "":
 			f[tReflector] += one
-		}
-		if s[i].srcPort == 443 {
+		case port == 443:
 			f[tFromService] += one
+		}
+		if s[i].srcPort == s[i].dstPort {
+			f[tMirrored] += one
 		}
 		if collector(s[i].dstPort) {
 			f[tCollector] += one
@@ -193,5 +200,5 @@ func describeMarks(row *Target, s []sample) {
 	row.Query, row.Partial, row.Dripping, row.Stalled = of(isQuery), of(isPartial), of(isDripping), of(isStalled)
 	outcome := f[tOutcome:]
 	row.Accepted, row.Completed, row.Refused, row.Abandoned = outcome[accepted], outcome[completed], outcome[refused], outcome[abandoned]
-	row.Reflector = f[tReflector]
+	row.Reflector = f[tReflector] + f[tFromTunnel]
 }

@@ -31,6 +31,7 @@ type uploader struct {
 	met      int // networks, ever
 	due      capture.Time
 	surge    Extent
+	surged   float64 // bytes during the surge
 	heaviest packet.Addr
 	port     uint16
 	lead     int // of heaviest, in a majority vote over bookings
@@ -66,9 +67,10 @@ func (m *Monitor) observeUpload(p *packet.Packet, f *flow.Entry[note]) {
 	e.weight = uint32(p.Time.Sub(e.Start) / time.Minute)
 
 	if u.counts.acts[1] < 4*(u.usual+quietMinute) {
-		u.surge, u.lead = Extent{}, 0
+		u.surge, u.surged, u.lead = Extent{}, 0, 0
 		return
 	}
+	u.surged += float64(bytes)
 	switch u.surge.include(p); {
 	case u.lead == 0:
 		u.heaviest, u.port, u.lead = p.Dst, p.DstPort, 1
@@ -77,7 +79,7 @@ func (m *Monitor) observeUpload(p *packet.Packet, f *flow.Entry[note]) {
 	default:
 		u.lead--
 	}
-	if u.counts.acts[2] >= leastUpload && p.Time.Sub(e.Start) >= History {
+	if u.counts.acts[2] >= leastUpload && 6*u.counts.acts[0] >= 4*(u.usual+quietMinute) && p.Time.Sub(e.Start) >= History {
 		m.uploaders.touch(e)
 	}
 }
@@ -119,7 +121,8 @@ func (m *Monitor) reviewUploader(e *entry[uploader], now capture.Time, last bool
 	u.due = now.Add(uploadStep)
 	row := m.newSource(e.key, u.surge, &u.counts, 64<<10, now)
 	row.Usual = float64(u.usual) / 60
-	row.Rate = float64(u.counts.acts[1]) / min(max(now.Sub(u.surge.Start), time.Second), time.Minute).Seconds()
+	row.Rate = u.surged / max(u.surge.End.Sub(u.surge.Start), time.Second).Seconds()
+	row.Acts = u.surged
 	row.Host, row.Port, row.Hosts = Commonest[packet.Addr]{u.heaviest, 1}, Commonest[uint16]{u.port, 1}, u.met
 	f := &row.Features
 	f[sUploads], f[sTargets] = 1, magnitude(min(u.met, 2*len(u.networks)))

@@ -12,8 +12,6 @@ const (
 	censusStep = 2 * time.Second
 	// leastHold is how long a connection must have got nowhere to count as held.
 	leastHold = 2500 * time.Millisecond
-	// longestQuiet is when a connection with nothing else against it is no longer watched.
-	longestQuiet = 20 * time.Second
 )
 
 // observeStream takes a segment of an established TCP connection.
@@ -64,8 +62,9 @@ func (m *Monitor) observeWebClient(p *packet.Packet, e *flow.Entry[note], ref fl
 	case p.Payload == 0:
 	case n.traits&waiting == 0 || p.Web.IsRequest():
 		m.observeRequest(p, e)
-		n.ack, n.asked, n.drips = p.Ack, age, 0
-		m.watch(p, e, ref)
+		if n.ack, n.asked, n.drips = p.Ack, age, 0; p.Web == packet.Unfinished {
+			m.watch(p, e, ref)
+		}
 	case p.Payload > 200:
 		n.asked, n.drips = age, 0 // an upload
 	case age-n.asked >= 500:
@@ -128,7 +127,7 @@ func (m *Monitor) takeCensus(now capture.Time) {
 		if e == nil {
 			continue
 		}
-		marks, held := holding(e, now)
+		marks, held := holding(e)
 		if !held {
 			e.Note.traits &^= watching
 			continue
@@ -140,8 +139,8 @@ func (m *Monitor) takeCensus(now capture.Time) {
 	m.watched = kept
 }
 
-// holding reports whether a connection is open and getting nowhere, and how.
-func holding(e *flow.Entry[note], now capture.Time) (marks mark, _ bool) {
+// holding reports whether a connection is open and getting nowhere through its client's fault, and how.
+func holding(e *flow.Entry[note]) (marks mark, _ bool) {
 	n := &e.Note
 	idle := n.traits&(requested|served) == 0 && e.Flags[flow.Client]&packet.SYN != 0
 	if (e.Flags[flow.Client]|e.Flags[flow.Server])&(packet.FIN|packet.RST) != 0 || !idle && n.traits&(waiting|stalled) == 0 {
@@ -158,7 +157,7 @@ func holding(e *flow.Entry[note], now capture.Time) (marks mark, _ bool) {
 			marks |= trait.mark
 		}
 	}
-	return marks, marks&(isNew|isPartial|isDripping|isStalled) != 0 || now.Sub(e.End) < longestQuiet
+	return marks, marks&(isNew|isPartial|isDripping|isStalled) != 0
 }
 
 func (m *Monitor) bookHeld(e *flow.Entry[note], marks mark, now capture.Time) {

@@ -89,6 +89,8 @@ func (p *Packet) decodeTransport(data []byte, length int) (inner uint16, _ []byt
 		}
 	case (p.Proto == UDP || p.Proto == TCP) && len(data) >= 4:
 		p.SrcPort, p.DstPort, p.Header = binary.BigEndian.Uint16(data), binary.BigEndian.Uint16(data[2:]), 8
+	case p.Proto == SCTP && len(data) >= 4:
+		p.SrcPort, p.DstPort, p.Header = binary.BigEndian.Uint16(data), binary.BigEndian.Uint16(data[2:]), 12
 	case (p.Proto == ICMP || p.Proto == ICMPv6) && len(data) >= 2:
 		p.DstPort, p.Header = binary.BigEndian.Uint16(data), 8
 		if echo := data[0] == 0 || data[0] == 8 || data[0]&^1 == 128; echo && len(data) >= 6 {

@@ -13,6 +13,7 @@ const (
 	TCP    Proto = 6
 	UDP    Proto = 17
 	ICMPv6 Proto = 58
+	SCTP   Proto = 132
 	ARP    Proto = 255 // reserved by IANA, so free to stand for ARP
 )
 

@@ -13,6 +13,8 @@ func (p Proto) String() string {
 		return "UDP"
 	case ICMPv6:
 		return "ICMPv6"
+	case SCTP:
+		return "SCTP"
 	case ARP:
 		return "ARP"
 	default:

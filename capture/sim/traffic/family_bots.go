@@ -6,7 +6,7 @@ const commonPorts = "1-60,79-143,179,199,389,427,443-445,465,513-515,543-548,554
 
 func botFamilies() []Family {
 	return []Family{
-		{"tcp-port-scan", tcpPortScan}, {"stealth-port-scan", stealthPortScan}, {"udp-port-scan", udpPortScan},
+		{"tcp-port-scan", tcpPortScan}, {"stealth-port-scan", stealthPortScan}, {"udp-port-scan", udpPortScan}, {"protocol-scan", protocolScan},
 		{"subnet-sweep", subnetSweep}, {"ping-sweep", pingSweep}, {"worm-sweep", wormSweep}, {"udp-sweep", udpSweep},
 		{"shell-guessing", shellGuessing}, {"password-guessing", passwordGuessing}, {"bots-among-clients", botsAmongClients},
 		{"exfiltration", exfiltration},
@@ -60,12 +60,19 @@ func udpPortScan(d *draw) {
 	p := d.portScan()
 	p.Size, p.Fill, p.Refused = pick(d, [2]int{}, [2]int{}, [2]int{}, d.sizes(1, 48)), "constant", pick(d, 0, 0.01, p.Refused)
 	if p.Size[1] > 0 {
-		p.Ports = pick(d, "1-1024", commonPorts) // datagrams to high ports alone are how peers get through a NAT
+		p.Ports, p.Order = pick(d, "1-1024", "1-1024", commonPorts), "shuffle" // datagrams to high ports alone are how peers get through a NAT
 	} else if d.odds(0.5) { // a few services get a probe in their own protocol
 		extra := p
+		extra.Ports = pick(d, "1-1024", commonPorts)
 		extra.Size, extra.Rate, extra.Order = [2]int{12, 100}, p.Rate*d.wide(0.03, 0.8), "random"
 		d.packets(extra)
 	}
+	d.probe(p)
+}
+
+func protocolScan(d *draw) {
+	p := d.scan("port-scan")
+	p.To, p.Proto, p.Order, p.Rate, p.Limit, p.Refused = d.server(), "raw", "random", d.wide(1, 1000), 256, pick(d, 0, 0.1)
 	d.probe(p)
 }
 

@@ -1,5 +1,7 @@
 package traffic
 
+import "slices"
+
 // reflectorPorts are the services most abused for reflection.
 const reflectorPorts = "53,123,389,1900,11211,19,161,111,137,500,4500,3702,5683,5353,37810,47808,3283,1434,520,69,27015,3478,10001"
 
@@ -35,10 +37,30 @@ func (d *draw) strike(p Packets) {
 		}
 	}
 	d.packets(p)
+	d.bystanders(p)
 	d.lasts(&p.Actor, 2500, 0.25, 8)
 	if p.Rate < 20_000 {
 		d.length = max(d.length, 1.2)
 	}
+}
+
+// bystanders adds, at times, other unanswered traffic to a flood's victim.
+func (d *draw) bystanders(flood Packets) {
+	p := Packets{Actor: Actor{From: d.internet(), Senders: d.count(1, 100), To: d.server(), Start: flood.Start, Rate: flood.Rate * d.wide(0.02, 0.5), Sticky: true}}
+	switch {
+	case !d.odds(0.25) || flood.To != d.server():
+		return
+	case flood.Proto == "tcp":
+		p.Proto, p.Flags, p.Ports, p.Bare = "tcp", pick(d, "R", "R", "A", "RA"), flood.Ports, true
+		p.From, p.Senders, p.Sticky, p.Rate = flood.From, flood.Senders, false, min(2*p.Rate, 100_000) // the senders' own stacks react
+	case flood.Proto == "" && flood.Size[1] < 1450:
+		p.Ports, p.FromPorts, p.Size, p.Fill = d.port(1024, 65535), pick(d, "443", "53", "1024-65535"), [2]int{40, 1300}, pick(d, "counter", "random")
+	case flood.Size[1] < 1450 && flood.MTU == 0 && flood.Proto != "raw":
+		p.Proto, p.Size = pick(d, "ping", "unreachable"), [2]int{36, 500}
+	default:
+		return
+	}
+	d.packets(p)
 }
 
 // lone reports whether a flood has so few senders that trying every port or host would make it a scan.
@@ -91,6 +113,9 @@ func busySYNFlood(d *draw) {
 
 func flagFlood(d *draw) {
 	p := d.tcpFlood(pick(d, "A", "A", "PA", "R", "RA", "F", "FA", "FPU", "", "SF", "FSRPAU"), 400)
+	if p.Flags == "RA" && d.lone(&p.Actor) { // one host's would be a scan's replies
+		p.Flags = "R"
+	}
 	if p.Flags == "R" || p.Flags == "RA" {
 		p.Answered, p.Refused = 0, 0
 	}
@@ -166,7 +191,7 @@ func fragmentFlood(d *draw) {
 }
 
 func udpReflection(d *draw) {
-	p := Packets{Actor: d.flood("reflection", 300), Fill: pick(d, "constant", "query", "random"), Refused: pick(d, 0, 0, 0.002, 0.1)}
+	p := Packets{Actor: d.flood("reflection", 150), Fill: pick(d, "constant", "query", "random", "counter"), Refused: pick(d, 0, 0, 0.002, 0.1)}
 	p.From, p.Senders, p.Ports = d.internet(), pick(d, 0, d.count(1, 30), d.count(30, 5000), d.count(30, 5000)), pick(d, "1024-65535", "80", "443", d.port(1024, 65535))
 	services, _ := parsePorts(reflectorPorts)
 	one := func() string { port := int(services.pick(d.Uint64())); return d.port(port, port) }
@@ -175,7 +200,11 @@ func udpReflection(d *draw) {
 		p.Size, p.Rate = d.sizes(440, 1440), max(p.Rate, 1000)
 	}
 	if p.Sticky = d.odds(0.5); d.odds(0.2) {
-		p.Size, p.Label, p.Rate = d.sizes(1500, 4200), p.Label+",ddos/fragment-flood", min(p.Rate, 50_000)
+		p.Size, p.Label, p.Rate = d.sizes(1500, 4200), p.Label+",ddos/fragment-flood", d.wide(40, 50_000)
+		p.Senders = pick(d, 0, d.count(20, 3000))
+	}
+	if slices.Contains([]string{"500", "4500", "3478", "27015"}, p.FromPorts) { // a few of these would be tunnels or calls
+		p.Senders = pick(d, 0, d.count(300, 5000))
 	}
 	d.strike(p)
 }
@@ -206,7 +235,7 @@ func (d *draw) requests(talk string) Sessions {
 		s.Ports = "443"
 	}
 	s.Rate = d.wide(100, 4000) / float64(s.Turns[0])
-	d.length = 2.3
+	d.length = max(2.3, 700/s.Rate/float64(s.Turns[0]))
 	return s
 }
 
@@ -243,16 +272,17 @@ func slowHTTP(d *draw) {
 		s.Senders = d.count(8, 300)
 		s.Limit = max(s.Limit, 150)
 	case 1: // a slow body
-		s.Talk, s.Think = "http", [2]float64{0.6, 2.4}
+		s.Talk, s.Think, s.Rate = "http", [2]float64{0.6, d.wide(1, 10)}, d.wide(12, 45)
 	case 2: // inside TLS, after its handshake
-		s.Talk, s.Ports, s.Turns, s.Ignored, s.Think, s.Limit = "tls", "443", [2]int{9, 9}, 0.6, [2]float64{0.6, 1}, 2*s.Limit+100
+		s.Rate = d.wide(12, 25)
+		s.Talk, s.Ports, s.Turns, s.Ignored, s.Think, s.Limit = "tls", "443", [2]int{9, 9}, 0.6, [2]float64{0.6, 1}, s.Limit+60*s.Senders
 	case 3: // a slow read
 		s.Talk, s.Ignored, s.Stall, s.Response = "http", 0, true, [2]int{1000, 2000}
 	case 4: // connections alone
 		s.Turns, s.Limit = [2]int{}, s.Limit+s.Senders*120
 	}
 	d.sessions(s)
-	if d.length = 11; d.odds(0.3) {
+	if d.length = 7 + s.Think[1] + min(float64(s.Limit)/s.Rate, 25); d.odds(0.3) {
 		d.visitors(d.server(), d.wide(1, 30))
 	}
 }

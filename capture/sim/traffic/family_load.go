@@ -7,7 +7,7 @@ func loadFamilies() []Family {
 		{"busy-resolver", busyResolver}, {"one-way-resolver", oneWayResolver}, {"one-way-gateway", oneWayGateway},
 		{"stream", stream}, {"large-datagrams", largeDatagrams}, {"collector", collector}, {"game-server", gameServer},
 		{"backscatter", backscatter}, {"scan-replies", scanReplies}, {"pinged-landmark", pingedLandmark},
-		{"long-polls", longPolls}, {"closed-service", closedService}, {"background-radiation", backgroundRadiation},
+		{"discovery", discovery}, {"peer-service", peerService}, {"long-polls", longPolls}, {"closed-service", closedService}, {"background-radiation", backgroundRadiation},
 	}
 }
 
@@ -68,12 +68,13 @@ func busyResolver(d *draw) {
 
 func oneWayResolver(d *draw) {
 	p := d.queries()
-	p.Label, p.Rate = "one-way-resolver", min(p.Rate, d.wide(3000, 20_000))
+	p.Label = "one-way-resolver"
 	switch d.IntN(3) {
 	case 0: // its clients' queries
-		p.From, p.Senders, p.To, p.Hear = d.lan(), d.count(1, 300), d.server(), "out"
+		p.From, p.Senders, p.To, p.Hear = d.lan(), pick(d, d.count(1, 300), d.count(100, 400)), d.server(), "out"
 	case 1: // the answers to its own
 		p.From, p.To, p.Receivers, p.Hear, p.AnswerSize = d.server(), d.internet(), d.count(2, 3000), "back", [2]int{45, d.count(120, 650)}
+		p.Rate = min(p.Rate, 20_000)
 	default: // its answers to a subnet of clients
 		p.From, p.To, p.Hear = pick(d, d.subnet(), d.device()), d.neighbour(), "back"
 	}
@@ -86,7 +87,9 @@ func oneWayGateway(d *draw) {
 		Actor: Actor{Label: "one-way-gateway", From: d.internet(), Senders: d.count(1, 200), To: d.server(), FromPorts: pick(d, "443", "443", "443,443,3478,8801"), Sticky: true},
 		Size:  [2]int{d.count(30, 1250), 1350}, Fill: pick(d, "random", "counter"),
 	}
-	p.Rate, p.Hear = d.wide(100, 30_000), "out"
+	if p.Rate, p.Hear = d.wide(100, 30_000), "out"; p.Fill == "random" { // only QUIC has no header to show
+		p.FromPorts = "443"
+	}
 	flows := d.count(1, 12)
 	for p.Rate /= float64(flows); flows > 0; flows-- {
 		p.Ports = d.port(32768, 60999)
@@ -140,6 +143,31 @@ func collector(d *draw) {
 	d.lasts(&p.Actor, 2000, 0.45, 6)
 }
 
+// discovery is the answers to a search that was sent to all, as in SSDP.
+func discovery(d *draw) {
+	port := d.port(1024, 65535)
+	d.packets(Packets{Actor: Actor{From: d.device(), To: d.by("239.255.255.250", "ff02::c"), FromPorts: port, Ports: "1900", Rate: 1}, Size: [2]int{100, 100}})
+	p := Packets{
+		Actor: Actor{Label: "discovery", From: d.lan(), Senders: d.count(1, 500), To: d.device(), Ports: port, Start: 0.05, Rate: d.wide(40, 5000), Sticky: d.odds(0.7)},
+		Size:  d.sizes(100, 1200), Fill: pick(d, "constant", "query"),
+	}
+	p.FromPorts = pick(d, "1900", "1900,1024-65535", "3702", "5353", "137", "1024-65535")
+	d.packets(p)
+	d.lasts(&p.Actor, 1000, 0.45, 6)
+}
+
+// peerService is a server whose clients use its own port, heard one way: time, tunnels, calls, building control.
+func peerService(d *draw) {
+	p := Packets{Actor: Actor{Label: "peer-service", From: d.internet(), Senders: d.count(2, 400), To: d.server(), Sticky: true, Hear: "out"}, Fill: "counter"}
+	p.Ports, p.Size, p.Rate = pick(d, "4500", "1194", "5060", "47808", "1701"), [2]int{d.count(20, 100), d.count(100, 1400)}, d.wide(40, 20_000)
+	if p.Rate = max(p.Rate, 15*float64(p.Senders)); d.odds(0.3) {
+		p.Ports, p.Size, p.Fill, p.Senders, p.Rate = "123", [2]int{48, 48}, "constant", 0, d.wide(40, 3000)
+	}
+	p.FromPorts = pick(d, p.Ports, p.Ports+",1024-65535")
+	d.packets(p)
+	d.lasts(&p.Actor, 1500, 0.7, 6)
+}
+
 // gameServer is the players' side of a game or a conference, heard one way.
 func gameServer(d *draw) {
 	p := Packets{
@@ -159,8 +187,8 @@ func backscatter(d *draw) {
 	}
 	if p.FromPorts, p.Rate = pick(d, "80", "443", "22", "25565", d.port(1024, 65535)), d.wide(0.05, 20_000); p.Proto != "tcp" {
 		p.Size, p.Refused = d.fixed(28, 500), 0
-		if p.To == d.server() {
-			p.Rate = min(p.Rate, 300)
+		if p.To != d.internet() {
+			p.Rate = min(p.Rate, d.wide(30, 200))
 		}
 	} else if p.To != d.internet() {
 		p.Ports = pick(d, "1024-65535", "1-65535")
@@ -195,7 +223,7 @@ func longPolls(d *draw) {
 		Actor: Actor{Label: "long-polls", From: d.internet(), To: d.server(), Ports: pick(d, "80", "443"), Limit: d.count(40, 1500), Rate: d.wide(20, 80), Delay: 0.05},
 		Talk:  pick(d, "http", "tls"), Turns: [2]int{1, 1}, Request: d.sizes(100, 700), Ignored: 1, Think: [2]float64{20, 30}, Ending: "none",
 	}
-	switch s.Senders = max(s.Limit/d.count(1, 6), 20); d.IntN(6) {
+	switch s.Senders = max(s.Limit/d.count(1, 6), 20); d.IntN(5) {
 	case 0: // behind one address
 		s.Senders = d.count(1, 5)
 	case 1: // opened ahead of need

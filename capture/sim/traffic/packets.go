@@ -55,7 +55,10 @@ func (p *Packets) dress(r *role, f *frame) {
 	case "unreachable":
 		f.unreachable()
 	case "raw":
-		f.proto = uint8(62 + r.random.IntN(34)) // none of these is a tunnel or an IPv6 header
+		const esp = 50
+		if f.proto = uint8(144 + r.random.IntN(108)); p.Fill == "counter" { // unassigned numbers, or a real stream's
+			f.proto = esp
+		}
 	default:
 		f.proto = udp
 	}

@@ -16,9 +16,9 @@ import (
 func init() { builders[detect.DDoS] = buildDDoS }
 
 func buildDDoS(ctx context.Context, _ string) error {
-	s := syllabus{slot: ddos.Slot, rows: 4, scenes: func(useful int) int { return 30 * useful }, teach: teachDDoS}
+	s := syllabus{slot: ddos.Slot, rows: 4, attacks: 300, innocents: 300, teach: teachDDoS}
 	return s.build(ctx, train.Options{
-		Learners: []model.Settings{{Method: "cnn", Epochs: 40}}, Balancers: []model.Balancing{{Method: "cc-smote"}},
+		Learners: []model.Settings{{Method: "cnn", Epochs: 60}}, Balancers: []model.Balancing{{Method: "cc-smote"}},
 	}, "detect/ddos/ddos.model")
 }
 

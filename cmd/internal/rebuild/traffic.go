@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/hark/hark/capture"
 	"github.com/hark/hark/capture/sim"
@@ -30,9 +31,9 @@ type teacher func(monitor *host.Monitor, window detect.Window) []lesson
 // syllabus says how a detector's table is drawn from the simulator's families. Tests use seeds from 1,000,000.
 type syllabus struct {
 	slot model.Slot
-	// scenes is how many of a family to play, given how many of its first ten gave rows; rows is the most to keep of each.
-	scenes func(useful int) int
-	rows   int
+	// attacks and innocents are how many scenes of such a family to play, if each of its first ten gives rows.
+	attacks, innocents int
+	rows               int // the most to keep of a scene
 	// teach makes the teacher of one scene.
 	teach func(labels []truth.Label, random *rand.Rand) teacher
 }
@@ -65,7 +66,9 @@ func (s syllabus) table(ctx context.Context) (*table.Table, error) {
 				rows++
 			}
 			if seed == 9 {
-				scenes = s.scenes(useful)
+				if scenes = s.innocents * useful / 10; slices.ContainsFunc(labels, func(l truth.Label) bool { return l.Detector != "" }) {
+					scenes = s.attacks * useful / 10
+				}
 			}
 		}
 		log.Printf("%s: %d rows from %d scenes of %s", s.slot.Detector, rows, useful, family.Name)
