@@ -70,6 +70,9 @@ func (m *Monitor) observeUpload(p *packet.Packet, f *flow.Entry[note]) {
 		u.surge, u.surged, u.lead = Extent{}, 0, 0
 		return
 	}
+	if bytes < lot && u.counts.acts[0] < u.counts.acts[1]/12 {
+		return // the device's small talk, after the surge
+	}
 	u.surged += float64(bytes)
 	switch u.surge.include(p); {
 	case u.lead == 0:
@@ -79,7 +82,7 @@ func (m *Monitor) observeUpload(p *packet.Packet, f *flow.Entry[note]) {
 	default:
 		u.lead--
 	}
-	if u.counts.acts[2] >= leastUpload && 6*u.counts.acts[0] >= 4*(u.usual+quietMinute) && p.Time.Sub(e.Start) >= History {
+	if u.counts.acts[2] >= leastUpload && p.Time.Sub(e.Start) >= History {
 		m.uploaders.touch(e)
 	}
 }
