@@ -47,7 +47,7 @@ func newExportCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&flags.anonymize, "anonymize", false, "disguise addresses and drop payloads")
 	cmd.Flags().Var(&flags.method, "disguise", "for --anonymize: cryptopan, under the key in --data; tcslr; or none")
 	_ = cmd.MarkFlagRequired("output") // the flag exists
-	flags.analysisFlags.register(cmd)
+	flags.register(cmd)
 	return cmd
 }
 

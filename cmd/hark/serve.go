@@ -55,7 +55,7 @@ func newServeCommand() *cobra.Command {
 	cmd.Flags().StringVar(&flags.settingsPath, "config", "", "the settings `FILE`; flags override it (default hark.toml in --data)")
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print incidents as one JSON object a line")
 	cmd.Flags().AddFlagSet(settingFlags(new(settings.Default())))
-	flags.analysisFlags.register(cmd)
+	flags.register(cmd)
 	return cmd
 }
 

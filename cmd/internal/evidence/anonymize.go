@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"crypto/sha256"
 	"encoding/binary"
 	"net"
 	"net/netip"
@@ -99,7 +100,25 @@ func (s *stripper) appendEthernet(out []byte, p *packet.Packet) []byte {
 	default:
 		out = appendIPv6(append(out, 0x86, 0xdd), p, net.IP(src).To16(), net.IP(dst).To16())
 	}
+	if p.Proto == packet.TCP {
+		p.Seq += s.sequenceShift(p.Src, p.Dst, p.SrcPort, p.DstPort)
+		if p.Ack += s.sequenceShift(p.Dst, p.Src, p.DstPort, p.SrcPort); p.Flags&packet.ACK == 0 {
+			p.Ack = 0
+		}
+	}
 	return appendTransport(out, p)
+}
+
+// sequenceShift is a secret offset for one direction of a connection. Scanners such as Mirai use the
+// target's address as the sequence number.
+func (s *stripper) sequenceShift(src, dst packet.Addr, srcPort, dstPort uint16) uint32 {
+	var tuple []byte
+	for _, word := range []uint64{src.Hi, src.Lo, dst.Hi, dst.Lo, uint64(srcPort)<<16 | uint64(dstPort)} {
+		tuple = be.AppendUint64(tuple, word)
+	}
+	digest := sha256.Sum256(tuple)
+	s.disguise(digest[:8])
+	return be.Uint32(digest[4:])
 }
 
 // fragmentField has the offset and the "more" bit of IPv4. The true offset of a later fragment is not decoded.

@@ -17,8 +17,7 @@ import (
 	"github.com/hark/hark/detect"
 )
 
-// ErrNone says that an incident has no records to export.
-var ErrNone = errors.New("none of its records are kept")
+var errNone = errors.New("none of its records are kept")
 
 // Export is an incident with its evidence, on the way to a file.
 type Export struct {
@@ -39,7 +38,7 @@ func (e *Export) extension() (string, error) {
 		}
 		return [...]string{".pcapng", iq.MetaExtension, ".csv", ".csv"}[item.Kind], err
 	}
-	return "", fmt.Errorf("incident %d: %w", e.Incident.ID, ErrNone)
+	return "", fmt.Errorf("incident %d: %w", e.Incident.ID, errNone)
 }
 
 // Write puts the evidence in a file: packets as pcapng, IQ as a SigMF pair, and sweeps and traces as CSV.

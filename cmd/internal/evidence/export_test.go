@@ -96,6 +96,10 @@ func mixedTraffic() []capture.Record {
 
 func TestAnonymizedPacketsKeepTheirHeadersAndNothingElse(t *testing.T) {
 	records, hide := mixedTraffic(), must(disguise.CryptoPAn.Open(t.TempDir()))
+	mirai := udp(records[len(records)-1].Time, 77, 99, 40)
+	mirai.Data[9], mirai.Data[32], mirai.Data[33], mirai.Data[35] = 6, 0x50, 2, 1
+	copy(mirai.Data[24:], mirai.Data[16:20])
+	records = append(records, mirai)
 	export := everything(records)
 	export.Incident.Victim, export.Incident.Sources, export.Incident.Reason = "192.0.2.99", []string{"2001:db8:aaaa::77"}, "192.0.2.99:80 is hit."
 	export.Disguise = hide
@@ -105,17 +109,18 @@ func TestAnonymizedPacketsKeepTheirHeadersAndNothingElse(t *testing.T) {
 		t.Fatalf("%d packets became %d", len(before), len(after))
 	}
 	for i, p := range before {
-		for _, secret := range [][]byte{p.Src.IP().AsSlice(), []byte(p.Src.String()), records[i].Data[6:12], []byte("HTTP")} {
+		for _, secret := range [][]byte{p.Src.IP().AsSlice(), p.Dst.IP().AsSlice(), []byte(p.Src.String()), records[0].Data[6:12], []byte("HTTP")} {
 			if bytes.Contains(file, secret) {
 				t.Fatalf("%q has leaked", secret)
 			}
 		}
 		p.Src, p.Dst, p.Head = packet.AddrFrom(hide.IP(p.Src.IP())), packet.AddrFrom(hide.IP(p.Dst.IP())), [8]byte{}
+		p.Seq, p.Ack = after[i].Seq, after[i].Ack                     // shifted, which tshark checks below
 		if p.Cut, p.Web = after[i].Cut, after[i].Web; p != after[i] { // these two describe the payload
 			t.Fatalf("got %+v, want %+v", after[i], p)
 		}
 	}
-	if got := wireshark(t, "tshark", "-r", path, "-o", "ip.check_checksum:true", "-Y", "_ws.malformed || ip.checksum.status == 0"); got != "" {
+	if got := wireshark(t, "tshark", "-r", path, "-o", "ip.check_checksum:true", "-Y", "_ws.malformed || ip.checksum.status == 0 || tcp.analysis.lost_segment || tcp.analysis.ack_lost_segment"); got != "" {
 		t.Errorf("tshark finds fault with:\n%s", got)
 	}
 }
@@ -186,7 +191,7 @@ func TestWriteInReplacesNothingAndNeedsEvidence(t *testing.T) {
 		t.Error(first, second)
 	}
 	export.Items = Decode(nil)
-	if _, err := export.WriteIn(dir); !errors.Is(err, ErrNone) || len(must(os.ReadDir(dir))) != 2 {
+	if _, err := export.WriteIn(dir); !errors.Is(err, errNone) || len(must(os.ReadDir(dir))) != 2 {
 		t.Error(err)
 	}
 }

@@ -73,9 +73,9 @@ func (s *selector) wants(f *facts) bool {
 	switch scope := &s.scope; {
 	case scope.Trace:
 		return f.kind == capture.KindReading
-	case scope.HighHz != scope.LowHz || scope.HighHz != 0:
+	case scope.LowHz != 0 || scope.HighHz != 0:
 		return f.lowHz < f.highHz && f.lowHz <= float32(scope.HighHz) && f.highHz >= float32(scope.LowHz)
-	case scope.Host.IsValid() && !(f.ip && (s.host.contains(f.src) || s.host.contains(f.dst))):
+	case scope.Host.IsValid() && (!f.ip || !s.host.contains(f.src) && !s.host.contains(f.dst)):
 		return false
 	case scope.Radio && !f.radio, scope.MHz != 0 && f.mhz != 0 && f.mhz != scope.MHz:
 		return false

@@ -75,7 +75,8 @@ func open(client *ssh.Client, columns, rows int) terminal {
 
 func (t terminal) await(text string) terminal {
 	defer time.AfterFunc(30*time.Second, func() { t.Close() }).Stop()
-	for !strings.Contains(must(t.screen.ReadString('\n')), text) {
+	for line := ""; !strings.Contains(line, text); {
+		line = must(t.screen.ReadString('\n'))
 	}
 	return t
 }

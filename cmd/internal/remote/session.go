@@ -13,6 +13,8 @@ import (
 	"charm.land/wish/v2"
 	"github.com/charmbracelet/colorprofile"
 	gossh "golang.org/x/crypto/ssh"
+
+	"github.com/hark/hark/tui"
 )
 
 // A console shares the sensor's memory and processor, so all that a client can ask for has a bound.
@@ -23,7 +25,6 @@ const (
 	maxInput            = 4 << 20 // bytes typed or pasted in one session
 	inputRate           = 2 << 10 // bytes a second
 	resizeEvery         = 50 * time.Millisecond
-	framesPerSecond     = 15
 )
 
 // A client sets these variables to 1 in place of the flags --ascii and --light.
@@ -99,7 +100,7 @@ func (h *Host) attend(session ssh.Session, visitor Visitor) {
 	program := tea.NewProgram(console,
 		tea.WithContext(hungUp), tea.WithInput(&slowInput{in: session}), tea.WithOutput(session), tea.WithoutSignalHandler(),
 		tea.WithEnvironment(environment), tea.WithColorProfile(colorprofile.Env(environment)),
-		tea.WithWindowSize(size.Width, size.Height), tea.WithFPS(framesPerSecond), tea.WithFilter(withoutSuspend))
+		tea.WithWindowSize(size.Width, size.Height), tea.WithFPS(tui.FramesPerSecond), tea.WithFilter(withoutSuspend))
 	go func() {
 		for size := range sizes {
 			program.Send(size)

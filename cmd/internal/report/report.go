@@ -97,7 +97,7 @@ func (c Case) Write(out io.Writer) error {
 		s := section{Incident: &incidents[i]}
 		if at := s.Position; i < maxCharted {
 			margin := max((at.End-at.Start)/2, 10*time.Second)
-			near := stretch{c.Timeline, max(at.Start-margin, 0), min(at.End+margin, whole.to)}
+			near := stretch{c.Timeline, max(at.Start-margin, 0).Truncate(timeline.Step), min((at.End + margin).Truncate(timeline.Step), whole.to)}
 			s.Figures = near.draw(closeUp(s.Incident), incidents[i:i+1])
 			if band := (tuning{s.Scope.LowHz, s.Scope.HighHz}); band.low < band.high {
 				s.Figures = near.spectrograms(band, incidents[i:i+1])

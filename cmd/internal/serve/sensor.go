@@ -203,7 +203,15 @@ func (s *sensor) analyse(ctx context.Context) error {
 	}
 	defer input.source.Close()
 	s.log.Info("listening")
-	summary, err := s.analysis.Run(ctx, input.source)
+	running, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	context.AfterFunc(ctx, func() {
+		if s.eve != nil {
+			s.eve.Patient.Store(true) // the whole flow table is about to be logged, and no packet waits
+		}
+		stop()
+	})
+	summary, err := s.analysis.Run(running, input.source)
 	s.log.Info("sensor stopping", "records", summary.Records, "dropped", summary.Dropped, "incidents", summary.Incidents)
 	if ctx.Err() != nil {
 		return nil
