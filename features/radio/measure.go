@@ -133,11 +133,11 @@ func (c *channel) sight(s *survey, listened bool) Sight {
 		return Damaged
 	case c.levels.span[levelSignals]*4 < frames, frames == 0 && c.levels.usual[levelSignals] < 1:
 		return NoSignal
-	case s.dependable > 0:
+	case s.dependable > 0, s.heard >= 5 && c.use.usual[useSlots] >= learnedAfter:
 		return Full
 	case steadyFor < Span:
 		return Brief
-	case c.use.usual[useSlots] < learnedAfter && (s.due > 0 || s.busyLinks >= 3):
+	case c.use.usual[useSlots] < learnedAfter && (s.heard >= 5 || s.busyLinks >= 3):
 		return Young
 	case s.busyLinks >= 3:
 		return NoBeacons

@@ -143,6 +143,13 @@ func TestBeacons(t *testing.T) {
 			f.Time, f.SensorClock = f.Time.Add(time.Duration(i%3)*20*time.Millisecond), uint32(f.Clock)+7
 			return true
 		}, 1, 1, 0},
+		{"back on time after some very late ones", func(_ float64, i int, f *packet.Frame) bool {
+			if delay := map[int]uint64{95: 60000, 97: 80000, 98: 20000}[i]; delay > 0 {
+				f.Time, f.Clock = f.Time.Add(time.Duration(delay)*time.Microsecond), f.Clock+delay
+			}
+			f.Clock += uint64(i * i % 7 * 200)
+			return i != 96 && i != 99
+		}, 1, 1, 0},
 		{"a slow timer", func(_ float64, i int, f *packet.Frame) bool { f.Clock += uint64(i) * 900; return true }, 1, 1, 0},
 	} {
 		t.Run(test.name, func(t *testing.T) {

@@ -48,11 +48,10 @@ type beacon struct {
 	clock       uint64
 	sensorClock uint32
 	interval    int64 // µs
-	delay, slip int64 // µs behind its time, and more so than the one before
-	steady      int   // beacons in a row that slipped alike
-	sequence    uint16
-	numbered    int  // beacons in a row whose sequence numbers kept up with the count
-	overheard   bool // it is sent on a neighbouring channel
+	rhythm
+	sequence  uint16
+	numbered  int  // beacons in a row whose sequence numbers kept up with the count
+	overheard bool // it is sent on a neighbouring channel
 	// blocked is the last long stretch in which the access point, though running, sent no beacon.
 	blocked struct{ from, to capture.Time }
 }
@@ -96,7 +95,7 @@ func (s *station) hearBeacon(c *channel, f *packet.Frame) {
 	if unbroken && elapsed > 0 && abs(elapsed-waited) < 250_000+waited/10 {
 		s.countBeacon(f, elapsed, waited)
 	} else {
-		b.delay, b.steady = 0, 0
+		b.rhythm = rhythm{onTime: f.Clock}
 	}
 	b.heard, b.clock, b.sensorClock, b.sequence, b.interval = f.Time, f.Clock, f.SensorClock, f.Sequence, interval
 	b.overheard = f.HomeMHz != 0 && f.MHz != 0 && f.HomeMHz != f.MHz
@@ -104,7 +103,7 @@ func (s *station) hearBeacon(c *channel, f *packet.Frame) {
 
 func (s *station) countBeacon(f *packet.Frame, elapsed, waited int64) {
 	b := &s.beacon
-	due := max((elapsed+b.delay*b.stampsLate(elapsed)+b.interval/2)/b.interval, 1)
+	due := b.place(f.Clock, elapsed, b.interval)
 	numbers := int64((f.Sequence - b.sequence) & 0xfff)
 	unsent := int64(0)
 	if b.numbered >= 10 && numbers > 0 && due < 2048 {
@@ -117,50 +116,19 @@ func (s *station) countBeacon(f *packet.Frame, elapsed, waited int64) {
 		b.numbered = 0
 	}
 	if elapsed > longestLoss.Microseconds()+b.interval {
-		if b.delay, b.steady = 0, 0; unsent < due*3/4 {
+		if b.lag = 0; unsent < due*3/4 {
 			return
 		}
 		b.blocked.from, b.blocked.to = b.heard, f.Time
 	} else {
-		b.follow(elapsed - due*b.interval + b.lag(f, elapsed, waited))
+		b.followLag(int64(f.SensorClock-b.sensorClock)-elapsed, waited-elapsed, b.interval)
 	}
 	s.open[stationBeacons]++
 	s.open[stationDue] += int32(due)
 	s.open[stationUnsent] += int32(unsent)
-	s.open[stationDelaySum] += int32(min(b.delay, 100_000))
-	if b.delay > lateAfter {
+	s.open[stationDelaySum] += int32(min(b.delay+b.lag, 100_000))
+	if b.delay+b.lag > lateAfter {
 		s.open[stationLate]++
-	}
-}
-
-// stampsLate is 1 if the clock shows the beacons' delay, and 0 if it keeps the interval exactly.
-func (b *beacon) stampsLate(elapsed int64) int64 {
-	if elapsed%b.interval == 0 {
-		return 0
-	}
-	return 1
-}
-
-// lag is the delay that a beacon's timestamp hides, as it does where a beacon is stamped when it is queued. It is
-// believed only if the radio's clock and the host's agree on it.
-func (b *beacon) lag(f *packet.Frame, elapsed, waited int64) int64 {
-	bySensor, byHost := int64(f.SensorClock-b.sensorClock)-elapsed, waited-elapsed
-	if f.SensorClock == 0 || abs(bySensor-byHost) > 100 {
-		return 0
-	}
-	return bySensor
-}
-
-// follow adds up the slips from one beacon to the next. A beacon is never early, so the least delay is none, and a
-// run of beacons that slip alike is a shifted or slow timer and no contention.
-func (b *beacon) follow(slip int64) {
-	const jitter, run = 150, 4 // µs, beacons
-	if b.steady++; abs(slip-b.slip) > jitter || slip < -jitter {
-		b.steady = 0
-	}
-	b.slip, b.delay = slip, max(b.delay+slip, 0)%b.interval
-	if b.steady >= run {
-		b.delay = 0
 	}
 }
 
