@@ -16,8 +16,11 @@ const (
 	horizon, horizonLooks = 1500 * time.Millisecond, 5
 	patternLooks          = 16
 	memory, pulseLooks    = 6 * time.Second, 64
-	maxLooks              = 1 << 14
-	hold                  = 2 * time.Second
+	// Sweeps cannot show that a narrow line is someone talking, so there a tone must outlast most calls, and
+	// all the more in a band where such lines come and go.
+	sweptTone, busyTone = 10 * time.Second, time.Minute
+	maxLooks            = 1 << 14
+	hold                = 2 * time.Second
 )
 
 // band is the state of one tuning.
@@ -31,7 +34,8 @@ type band struct {
 	// uneasy is the time of the last look that was not calm.
 	uneasy capture.Time
 	// usualDuty is the share of the time for which the floor is raised when nothing is amiss, as by Wi-Fi.
-	usualDuty float64
+	// usualLines is that for which it holds a narrow line, as of a voice radio.
+	usualDuty, usualLines float64
 
 	// stationUntil is, for each bin, how long a line in it is known to be a modulated station.
 	stationUntil []capture.Time
@@ -58,16 +62,22 @@ func (b *band) take(s *spectrum.Spectrum) {
 		return
 	}
 	l := b.baseline.compare(s)
-	if l.usualDuty = float32(b.usualDuty); !l.calm() {
+	if l.usualDuty, l.usualLines = float32(b.usualDuty), float32(b.usualLines); !l.calm() {
 		b.uneasy = s.Time
 	}
 	if s.Time >= b.jamUntil {
 		if l.calm() {
 			b.baseline.gather(s)
 		}
-		b.usualDuty += (share(l.raised) - b.usualDuty) * min(b.interval.Seconds()/adaptation.Seconds(), 1.0/adaptLooks)
+		rate := min(b.interval.Seconds()/adaptation.Seconds(), 1.0/adaptLooks)
+		b.usualDuty += (share(l.raised) - b.usualDuty) * rate
+		b.usualLines += (share(l.pure) - b.usualLines) * rate
 	}
-	if n := len(b.looks); n == maxLooks || n > 2*pulseLooks && s.Time.Sub(b.looks[n/2].time) > memory {
+	kept := memory
+	if b.tuning.Swept {
+		kept = busyTone
+	}
+	if n := len(b.looks); n == maxLooks || n > 2*pulseLooks && s.Time.Sub(b.looks[n/2].time) > kept {
 		b.looks = slices.Delete(b.looks, 0, n/2)
 	}
 	b.looks = append(b.looks, l)

@@ -122,8 +122,8 @@ type look struct {
 	rise   float32
 	lo, hi int16
 	raised bool
-	// usualDuty is the band's as it then stood.
-	usualDuty float32
+	// usualDuty and usualLines are the band's as they then stood.
+	usualDuty, usualLines float32
 	// splatter says that the floor rose around a far stronger signal, as it does in an overloaded receiver.
 	splatter bool
 	// amplified says that the band's standing signals rose with the floor, as they do when the gain is turned up.

@@ -78,6 +78,18 @@ func TestJammersAreNamed(t *testing.T) {
 	}
 }
 
+func TestCallsInSweepsAreNoTone(t *testing.T) {
+	// A call of 8 s, and from then on calls of 25 s, on changing channels.
+	found, _ := kinds(true, func(n int, p []float32) {
+		if n < 8 || n >= 20 && (n-20)%40 < 25 {
+			p[10+(n+20)/40%5*9] += 1000
+		}
+	})
+	if len(found) > 0 {
+		t.Errorf("got %v", found)
+	}
+}
+
 func TestLookAlikesRaiseNothing(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
 	for name, change := range map[string]func(int, []float32){

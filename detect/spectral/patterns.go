@@ -121,8 +121,20 @@ func (b *band) line(kind string, t tally, lo, hi int32) finding {
 	}
 }
 
+// toneLooks returns the looks throughout which a tone must stand.
+func (b *band) toneLooks() []look {
+	if !b.tuning.Swept {
+		return b.latest(horizon, horizonLooks)
+	}
+	looks := b.latest(sweptTone, horizonLooks)
+	if ongoing := b.jam.Kind == Tone && b.last < b.jamUntil; len(looks) > 0 && looks[0].usualLines > 0.1 && !ongoing {
+		return b.latest(busyTone, horizonLooks)
+	}
+	return looks
+}
+
 func (b *band) tone() (finding, bool) {
-	looks := b.latest(horizon, horizonLooks)
+	looks := b.toneLooks()
 	if len(looks) == 0 {
 		return finding{}, false
 	}

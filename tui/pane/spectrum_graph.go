@@ -182,7 +182,7 @@ func (r *relationView) drawCluster(at int) {
 	var ends []spot
 	for i, tenths := range r.graph.Clusters[at].Vertices {
 		sin, cos := math.Sincos((float64(3*i) + 0.5) * math.Pi / 4) // three eighths of a turn apart, so any number look even
-		reach := 0.8 + 0.2*float64(min(tenths/20, 1)) // two lengths, or the picture would never be still
+		reach := 0.8 + 0.2*float64(min(tenths/20, 1))               // two lengths, or the picture would never be still
 		end := spot{centre.x + reach*cos*r.radius.x, centre.y - reach*sin*r.radius.y}
 		r.Segment(style&^theme.Bold, centre.x, -centre.y, end.x, -end.y)
 		ends = append(ends, end)
