@@ -37,18 +37,25 @@ func (e *Encoder) Float(v float32) { e.Int(int(math.Float32bits(v))) }
 
 // Ints appends values, without their number.
 func (e *Encoder) Ints(values []int32) {
-	e.Grow(len(values))
-	for _, v := range values {
-		e.Int(int(v))
+	room := e.extend(len(values))
+	for i, v := range values {
+		binary.LittleEndian.PutUint32(room[4*i:], uint32(v))
 	}
 }
 
 // Floats appends values, without their number.
 func (e *Encoder) Floats(values []float32) {
-	e.Grow(len(values))
-	for _, v := range values {
-		e.Float(v)
+	room := e.extend(len(values))
+	for i, v := range values {
+		binary.LittleEndian.PutUint32(room[4*i:], math.Float32bits(v))
 	}
+}
+
+// extend returns the bytes of n more values.
+func (e *Encoder) extend(n int) []byte {
+	e.Grow(n)
+	e.b = e.b[:len(e.b)+4*n]
+	return e.b[len(e.b)-4*n:]
 }
 
 // Bytes returns what was appended.

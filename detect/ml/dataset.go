@@ -45,7 +45,7 @@ func (d Dataset) Check() error {
 		return errors.New("a label is not one of the classes")
 	case !vec.Finite(d.X.Data):
 		return errors.New("a value is missing or infinite")
-	case d.Weights != nil && (!vec.Finite(d.Weights) || slices.Min(d.Weights) <= 0):
+	case d.Weights != nil && (!vec.Finite(d.Weights) || vec.FirstBelow(d.Weights, math.SmallestNonzeroFloat32) < len(d.Weights)):
 		return errors.New("a weight is not a positive number")
 	}
 	return nil

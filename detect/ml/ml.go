@@ -13,6 +13,7 @@ package ml
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 	"sync"
 
 	"github.com/hark/hark/features/vec"
@@ -38,14 +39,35 @@ func Score(c Classifier, dst, row []float32) int {
 	return vec.ArgMax(dst[:classes])
 }
 
+// Regional is a Classifier too large for the cache, which reads only a part
+// of itself to score a row. ScoreAll scores the rows of one region together.
+type Regional interface {
+	Region(row []float32) uint8
+}
+
 // ScoreAll returns the class probabilities of every row of x, using all cores.
 func ScoreAll(ctx context.Context, c Classifier, x vec.Matrix, progress Progress) (vec.Matrix, error) {
+	const run = 256
 	_, classes := c.Shape()
 	scores := vec.NewMatrix(x.Rows, classes)
-	err := Each(ctx, x.Rows, 256, progress, func(lo, hi int) {
-		c.ScoreRows(scores.Slice(lo, hi), x.Slice(lo, hi))
+	regional, ok := c.(Regional)
+	if !ok {
+		return scores, Each(ctx, x.Rows, run, progress, func(lo, hi int) {
+			c.ScoreRows(scores.Slice(lo, hi), x.Slice(lo, hi))
+		})
+	}
+	regions := Dataset{Y: make([]int32, x.Rows), Classes: 1 << 8}
+	vec.Parallel(x.Rows, run, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			regions.Y[i] = int32(regional.Region(x.Row(i)))
+		}
 	})
-	return scores, err
+	order := slices.Concat(regions.ByClass()...)
+	return scores, Each(ctx, x.Rows, run, progress, func(lo, hi int) {
+		for _, i := range order[lo:hi] {
+			Score(c, scores.Row(int(i)), x.Row(int(i)))
+		}
+	})
 }
 
 // Progress hears what fraction of a job, 0 to 1, is done. Calls never overlap,

@@ -98,6 +98,10 @@ func Softmax(x []float32) {
 // Finite reports whether x holds no NaN and no infinity.
 func Finite(x []float32) bool {
 	const exponent = 0x7f800000
+	if math.Float32bits(Sum(x))&exponent != exponent {
+		return true
+	}
+	// Finite values can still overflow their sum.
 	for _, v := range x {
 		if math.Float32bits(v)&exponent == exponent {
 			return false

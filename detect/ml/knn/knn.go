@@ -71,6 +71,9 @@ func (m *Model) ScoreRows(dst, x vec.Matrix) {
 	}
 }
 
+// Region implements ml.Regional.
+func (m *Model) Region(row []float32) uint8 { return m.tree().Region(row) }
+
 // Neighbours appends the rows that vote on row to dst, nearest first.
 func (m *Model) Neighbours(dst []nearest.Neighbour, row []float32) []nearest.Neighbour {
 	var s nearest.Search

@@ -12,7 +12,7 @@ import (
 	"github.com/hark/hark/features/vec"
 )
 
-func fit(t *testing.T, d ml.Dataset, o Options) *Model {
+func fit(t testing.TB, d ml.Dataset, o Options) *Model {
 	t.Helper()
 	m, err := Fit(t.Context(), d, o)
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	leafRows     = 96      // measuring a leaf costs about as much as a few boxes
+	leafRows     = 128     // measuring a leaf costs about as much as a few boxes
 	sampleRows   = 24      // rows that choose a split
 	parallelRows = 1 << 13 // subtrees larger than this are built on two cores
 )
@@ -24,6 +24,8 @@ type Tree struct {
 	box         []float32 // the least value of each column, then the greatest
 	left, right *Tree     // nil in a leaf
 	rows        []int32   // the row numbers below this node
+	column      int       // rows up to cut in this column lie to the left, unless rows repeat
+	cut         float32
 	points      []float32 // a leaf's rows, one per column
 }
 
@@ -39,6 +41,19 @@ func (t *Tree) Len() int { return len(t.rows) }
 // Rows returns the row numbers in an order that keeps near rows together.
 // The caller must not change them.
 func (t *Tree) Rows() []int32 { return t.rows }
+
+// Region returns in which 256th of Rows, roughly, the query belongs.
+func (t *Tree) Region(query []float32) uint8 {
+	all, before := t.Len(), 0
+	for t.left != nil && t.Len() > all>>8 {
+		if query[t.column] <= t.cut {
+			t = t.left
+		} else {
+			t, before = t.right, before+t.left.Len()
+		}
+	}
+	return uint8(before << 8 / all)
+}
 
 func (t *Tree) corners() (lo, hi []float32) { return t.box[:len(t.box)/2], t.box[len(t.box)/2:] }
 
@@ -66,7 +81,7 @@ func (b *builder) build(rows []int32, storage []float32) *Tree {
 		}
 		return t
 	}
-	n := b.split(rows, lo)
+	n := b.split(t, lo)
 	if cut := n * b.x.Cols; len(rows) < parallelRows {
 		t.left, t.right = b.build(rows[:n], storage[:cut]), b.build(rows[n:], storage[cut:])
 	} else {
@@ -90,10 +105,11 @@ func (b *builder) bound(lo, hi []float32, rows []int32) {
 	}
 }
 
-// split reorders rows into two parts, neither empty, and returns the size of
+// split reorders t's rows into two parts, neither empty, and returns the size of
 // the first. It cuts the most varied column at its mean, which never divides
 // the runs of equal values that real tables are full of. offset is scratch.
-func (b *builder) split(rows []int32, offset []float32) int {
+func (b *builder) split(t *Tree, offset []float32) int {
+	rows := t.rows
 	clear(b.mean)
 	clear(b.spread)
 	origin := b.x.Row(int(rows[len(rows)/2]))
@@ -106,8 +122,9 @@ func (b *builder) split(rows []int32, offset []float32) int {
 	}
 	vec.MulElems(offset, b.mean, b.mean)
 	vec.Axpy(b.spread, -1, offset)
-	column := vec.ArgMax(b.spread)
-	if n := b.partition(rows, column, origin[column]+b.mean[column]); n > 0 && n < len(rows) {
+	t.column = vec.ArgMax(b.spread)
+	t.cut = origin[t.column] + b.mean[t.column]
+	if n := b.partition(rows, t.column, t.cut); n > 0 && n < len(rows) {
 		return n
 	}
 	// The sample was one repeated row. Part the other rows from its copies.
