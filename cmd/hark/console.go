@@ -22,7 +22,7 @@ import (
 )
 
 // headStart is how long the screen waits for the first records, so that a bad file fails before it opens.
-const headStart = 100 * time.Millisecond
+const headStart = 50 * time.Millisecond
 
 // consoleFlags are those of the commands that analyse an input and show it.
 type consoleFlags struct {
