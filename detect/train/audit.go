@@ -228,14 +228,14 @@ func epochs(column *table.Column, rows []int32) bool {
 // numbering recognises consecutive whole numbers, each used once, in any order.
 func numbering(column *table.Column) bool {
 	rows := len(column.Cells)
-	seen, low, high := make([]bool, rows), math.Inf(1), math.Inf(-1)
+	seen, low, high := map[float64]bool{}, math.Inf(1), math.Inf(-1)
 	for _, cell := range column.Cells {
-		if cell != math.Trunc(cell) || cell < 0 || cell > 1e15 || seen[int(cell)%rows] {
+		if low, high = min(low, cell), max(high, cell); cell != math.Trunc(cell) || seen[cell] || high-low >= float64(rows) {
 			return false
 		}
-		seen[int(cell)%rows], low, high = true, min(low, cell), max(high, cell)
+		seen[cell] = true
 	}
-	return rows >= 10 && high-low < float64(rows)
+	return rows >= 10
 }
 
 // rising says that a column mostly rises from row to row, and hardly falls but where a new file begins.

@@ -4,8 +4,8 @@ import (
 	"hash/fnv"
 	"math"
 	"math/bits"
+	"slices"
 
-	"github.com/hark/hark/detect/ml"
 	"github.com/hark/hark/features/table"
 	"github.com/hark/hark/features/vec"
 )
@@ -101,9 +101,10 @@ func (g groups) sizes(rows []int32) []int32 {
 // repeated a million times does not drown the rest. The weights are nil if there are no copies.
 func mergeCopies(rows, classOf []int32, copies groups) (kept []int32, weights []float32) {
 	sizes := copies.sizes(rows)
-	if copies.among(rows) == len(rows) {
+	if slices.Max(sizes) <= 1 {
 		return rows, nil
 	}
+	kept, weights = make([]int32, 0, len(rows)), make([]float32, 0, len(rows))
 	places := map[[2]int32]int{}
 	for _, row := range rows {
 		size, place, seen := sizes[copies.of[row]], len(kept), false
@@ -118,8 +119,10 @@ func mergeCopies(rows, classOf []int32, copies groups) (kept []int32, weights []
 		}
 		weights[place]++
 	}
-	for i, size := range ml.Gather(sizes, ml.Gather(copies.of, kept)) {
-		weights[i] *= float32((1 + math.Log(float64(size))) / float64(size))
+	for i, row := range kept {
+		if size := float64(sizes[copies.of[row]]); size > 1 {
+			weights[i] *= float32((1 + math.Log(size)) / size)
+		}
 	}
 	return kept, weights
 }
