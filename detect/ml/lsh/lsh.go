@@ -46,7 +46,7 @@ type Model struct {
 	k          int
 	candidates int // zero for the baseline
 	sphere     sphere
-	tables     []table
+	tables     []hashTable
 	scratch    *sync.Pool // of *[]float32, one query on the sphere
 }
 
@@ -65,7 +65,7 @@ func Fit(ctx context.Context, d ml.Dataset, o Options) (*Model, error) {
 	m.voters, m.sphere = nearest.NewVoters(d), fitSphere(d.X)
 	rng := ml.NewRand(o.Seed)
 	for range max(o.Tables, 1) {
-		m.tables = append(m.tables, table{planes: randomPlanes(keyBits(d.X.Rows), d.X.Cols, rng)})
+		m.tables = append(m.tables, hashTable{planes: randomPlanes(keyBits(d.X.Rows), d.X.Cols, rng)})
 	}
 	if err := m.index(ctx); err != nil {
 		return nil, err
@@ -167,7 +167,7 @@ func Decode(b []byte) (*Model, error) {
 	d := ml.NewDecoder(tag, b)
 	m := &Model{k: d.Int(1, nearest.MaxK), candidates: d.Int(0, math.MaxInt32)}
 	m.sphere = sphere{centre: d.Floats(d.Columns), height: d.Float(0, math.MaxFloat32)}
-	m.tables = make([]table, d.Int(1, MaxTables))
+	m.tables = make([]hashTable, d.Int(1, MaxTables))
 	planes := d.Int(1, maxBits)
 	for i := range m.tables {
 		m.tables[i].planes = d.Matrix(d.Columns+1, planes)

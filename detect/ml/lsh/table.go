@@ -63,9 +63,9 @@ func randomPlanes(n, columns int, rng *rand.Rand) vec.Matrix {
 	return normals.Transposed()
 }
 
-// table is one hash table. Traffic is so clustered that a bucket can hold a
+// hashTable maps keys to buckets. Traffic is so clustered that a bucket can hold a
 // fifth of all rows, so each bucket is a tree, and is ranked without a full scan.
-type table struct {
+type hashTable struct {
 	planes  vec.Matrix
 	slots   []int32 // for each key, 1 + the index of its bucket, or 0 if it is empty
 	buckets []*nearest.Tree
@@ -80,7 +80,7 @@ func key(margins []float32) int32 {
 	return k
 }
 
-func (t *table) fill(ctx context.Context, points vec.Matrix) error {
+func (t *hashTable) fill(ctx context.Context, points vec.Matrix) error {
 	keys := make([]int32, points.Rows)
 	vec.Parallel(points.Rows, 512, func(lo, hi int) {
 		margins := vec.NewMatrix(hi-lo, t.planes.Cols)
@@ -108,7 +108,7 @@ func (t *table) fill(ctx context.Context, points vec.Matrix) error {
 
 // probe searches the query's bucket, then those one bit away, then those two
 // bits away, until it has seen enough rows.
-func (t *table) probe(s *nearest.Search, query []float32, enough int) {
+func (t *hashTable) probe(s *nearest.Search, query []float32, enough int) {
 	var space [maxBits]float32
 	margins := space[:t.planes.Cols]
 	vec.MulAdd(vec.View(1, len(margins), margins), vec.View(1, len(query), query), t.planes)
@@ -143,7 +143,7 @@ type plane struct {
 }
 
 // visit searches one bucket and returns its size.
-func (t *table) visit(s *nearest.Search, key int32) int {
+func (t *hashTable) visit(s *nearest.Search, key int32) int {
 	if t.slots[key] == 0 {
 		return 0
 	}
