@@ -21,8 +21,7 @@ const (
 	Normal Kernel = "normal"
 )
 
-// MinBandwidth and MaxBandwidth bound Options.Bandwidth.
-const MinBandwidth, MaxBandwidth = 0.01, 100
+const minBandwidth, maxBandwidth = 0.01, 100
 
 const (
 	tag = "bayes/1"
@@ -56,8 +55,8 @@ func Fit(ctx context.Context, d ml.Dataset, o Options) (*Model, error) {
 		return nil, err
 	}
 	bandwidth := cmp.Or(o.Bandwidth, 1)
-	if !(bandwidth >= MinBandwidth && bandwidth <= MaxBandwidth) {
-		return nil, fmt.Errorf("the bandwidth factor is %g: it must be from %g to %d", bandwidth, MinBandwidth, MaxBandwidth)
+	if !(bandwidth >= minBandwidth && bandwidth <= maxBandwidth) {
+		return nil, fmt.Errorf("the bandwidth factor is %g: it must be from %g to %d", bandwidth, minBandwidth, maxBandwidth)
 	}
 	m := &Model{columns: d.X.Cols}
 	for _, weight := range d.ClassWeights() {

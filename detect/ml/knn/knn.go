@@ -16,7 +16,7 @@ import (
 const (
 	DefaultK   = 5
 	DefaultP   = 2
-	MinP, MaxP = 0.25, 8
+	minP, maxP = 0.25, 8
 )
 
 const tag = "knn/1"
@@ -41,8 +41,8 @@ func Fit(ctx context.Context, d ml.Dataset, o Options) (*Model, error) {
 	if err := cmp.Or(ctx.Err(), d.Check(), nearest.CheckK(k)); err != nil {
 		return nil, err
 	}
-	if !(p >= MinP && p <= MaxP) {
-		return nil, fmt.Errorf("the Minkowski exponent is %g: it must be from %g to %d", p, MinP, MaxP)
+	if !(p >= minP && p <= maxP) {
+		return nil, fmt.Errorf("the Minkowski exponent is %g: it must be from %g to %d", p, minP, maxP)
 	}
 	return newModel(nearest.NewVoters(d), k, float32(p)), nil
 }
@@ -51,13 +51,6 @@ func newModel(v nearest.Voters, k int, p float32) *Model {
 	return &Model{voters: v, k: k, p: p, tree: sync.OnceValue(func() *nearest.Tree {
 		return nearest.Build(v.X, ml.Indices(v.X.Rows))
 	})}
-}
-
-// WithK returns a model that shares m's index and has k voters, held to 1..nearest.MaxK.
-func (m *Model) WithK(k int) *Model {
-	other := *m
-	other.k = max(1, min(k, nearest.MaxK))
-	return &other
 }
 
 // Shape implements ml.Classifier.
@@ -101,7 +94,7 @@ func (m *Model) Encode() []byte {
 // Decode reads what Encode wrote.
 func Decode(b []byte) (*Model, error) {
 	d := ml.NewDecoder(tag, b)
-	k, p, voters := d.Int(1, nearest.MaxK), d.Float(MinP, MaxP), nearest.LoadVoters(d)
+	k, p, voters := d.Int(1, nearest.MaxK), d.Float(minP, maxP), nearest.LoadVoters(d)
 	if err := d.Err(); err != nil {
 		return nil, err
 	}

@@ -18,13 +18,12 @@ func TestExponentChoosesTheNeighbour(t *testing.T) {
 		1: {{Row: 0, Class: 0, Distance: 6}, {Row: 1, Class: 1, Distance: 7}},
 		2: {{Row: 1, Class: 1, Distance: 5}, {Row: 0, Class: 0, Distance: 6}},
 	} {
-		m, err := Fit(t.Context(), d, Options{K: 1, P: p})
+		m, err := Fit(t.Context(), d, Options{P: p})
 		if err != nil {
 			t.Fatal(err)
 		}
-		origin := []float32{0, 0}
-		if one, two := m.Neighbours(nil, origin), m.WithK(2).Neighbours(nil, origin); !slices.Equal(one, want[:1]) || !slices.Equal(two, want) {
-			t.Errorf("p=%g: neighbours %v and %v, want %v", p, one, two, want)
+		if got := m.Neighbours(nil, []float32{0, 0}); !slices.Equal(got, want) {
+			t.Errorf("p=%g: neighbours %v, want %v", p, got, want)
 		}
 	}
 }

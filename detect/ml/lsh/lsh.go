@@ -23,10 +23,10 @@ import (
 
 // Defaults and limits.
 const (
-	DefaultK          = 5
-	DefaultCandidates = 4096
-	MaxTables         = 64
+	DefaultK  = 5
+	MaxTables = 64
 
+	enoughRows = 4096 // no further adjacent bucket is opened after so many
 	maxBits    = 24
 	maxIndexed = 1 << 28 // values in all tables together: 1 GB
 	tag        = "lsh/1"
@@ -34,10 +34,9 @@ const (
 
 // Options are the settings of Fit. Zero means the default.
 type Options struct {
-	K          int // neighbours that vote, up to nearest.MaxK
-	Tables     int // above zero, the baseline with that many tables and no adjacent buckets
-	Candidates int // no further adjacent bucket is opened after this many rows
-	Seed       uint64
+	K      int // neighbours that vote, up to nearest.MaxK
+	Tables int // above zero, the baseline with that many tables and no adjacent buckets
+	Seed   uint64
 }
 
 // Model is a fitted classifier.
@@ -52,12 +51,9 @@ type Model struct {
 
 // Fit hashes d into a model that shares its storage.
 func Fit(ctx context.Context, d ml.Dataset, o Options) (*Model, error) {
-	m := &Model{k: cmp.Or(o.K, DefaultK), candidates: cmp.Or(o.Candidates, DefaultCandidates)}
+	m := &Model{k: cmp.Or(o.K, DefaultK), candidates: enoughRows}
 	if err := cmp.Or(d.Check(), nearest.CheckK(m.k), checkTables(o.Tables, d.X)); err != nil {
 		return nil, err
-	}
-	if m.candidates < 0 || m.candidates > math.MaxInt32 {
-		return nil, fmt.Errorf("the number of candidates is %d: it must be from 1 to %d", m.candidates, math.MaxInt32)
 	}
 	if o.Tables > 0 {
 		m.candidates = 0
@@ -98,13 +94,6 @@ func (m *Model) index(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// WithK returns a model that shares m's tables and has k voters, held to 1..nearest.MaxK.
-func (m *Model) WithK(k int) *Model {
-	other := *m
-	other.k = max(1, min(k, nearest.MaxK))
-	return &other
 }
 
 // Shape implements ml.Classifier.

@@ -70,7 +70,7 @@ func TestTellsLengthAsWellAsDirection(t *testing.T) {
 }
 
 func TestAlwaysFindsKNeighbours(t *testing.T) {
-	m, strangers := fit(t, mltest.Blobs(1, 40, 0.01, 300, 300), Options{}).WithK(9), mltest.Blobs(2, 40, 50, 100, 0).X
+	m, strangers := fit(t, mltest.Blobs(1, 40, 0.01, 300, 300), Options{K: 9}), mltest.Blobs(2, 40, 50, 100, 0).X
 	for i := range strangers.Rows {
 		if n := len(m.Neighbours(nil, strangers.Row(i))); n != 9 {
 			t.Fatalf("%d neighbours, want 9", n)
@@ -79,7 +79,7 @@ func TestAlwaysFindsKNeighbours(t *testing.T) {
 }
 
 func TestRefusesBadOptions(t *testing.T) {
-	for _, o := range []Options{{K: -1}, {Tables: -1}, {Tables: MaxTables + 1}, {Candidates: -1}} {
+	for _, o := range []Options{{K: -1}, {Tables: -1}, {Tables: MaxTables + 1}} {
 		if _, err := Fit(t.Context(), mltest.Rings(1, 10, 2), o); err == nil {
 			t.Errorf("accepted %+v", o)
 		}

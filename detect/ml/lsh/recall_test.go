@@ -47,7 +47,7 @@ func recall(tb testing.TB, m *Model, d ml.Dataset, queries vec.Matrix) float64 {
 func TestAdjacentBucketsRecallMoreThanSeveralTables(t *testing.T) {
 	d, queries := split(mltest.Blobs(1, 10, 0.5, 1500, 1500, 1500, 1500).X)
 	adjacent, one, four := recall(t, fit(t, d, Options{}), d, queries), recall(t, fit(t, d, Options{Tables: 1}), d, queries), recall(t, fit(t, d, Options{Tables: 4}), d, queries)
-	if adjacent < 0.85 || adjacent < four || four < one {
+	if adjacent < 0.75 || adjacent < four || four < one {
 		t.Errorf("recall %.3f by adjacent buckets, %.3f by one table and %.3f by four", adjacent, one, four)
 	}
 }

@@ -122,7 +122,7 @@ func (p *problem) choose(last []int32, size int, top, bottom float32) []int32 {
 			rows = append(rows, i)
 		}
 	}
-	rows = worst(rows, size/2, func(i int32) float32 { return 0 })
+	rows = worst(rows, size/2, func(int32) float32 { return 0 }) // an even spread
 	for i, g := range p.gradient {
 		if g > bottom && p.beta[i] < p.upper[i] {
 			rising = append(rising, int32(i))

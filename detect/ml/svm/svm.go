@@ -29,8 +29,8 @@ const (
 	DefaultC           = 4
 	DefaultSigma       = 0.4
 	ExactRows          = 100_000
-	MinC, MaxC         = 0.001, 1000
-	MinSigma, MaxSigma = 0.01, 100
+	minC, maxC         = 0.001, 1000
+	minSigma, maxSigma = 0.01, 100
 )
 
 const tag = "svm/1"
@@ -64,10 +64,10 @@ func Fit(ctx context.Context, d ml.Dataset, o Options) (*Model, error) {
 	switch err := d.Check(); {
 	case err != nil:
 		return nil, err
-	case !(cost >= MinC && cost <= MaxC):
-		return nil, fmt.Errorf("the cost C is %g: it must be from %g to %d", cost, MinC, MaxC)
-	case !(sigma >= MinSigma && sigma <= MaxSigma):
-		return nil, fmt.Errorf("sigma is %g: it must be from %g to %d", sigma, MinSigma, MaxSigma)
+	case !(cost >= minC && cost <= maxC):
+		return nil, fmt.Errorf("the cost C is %g: it must be from %g to %d", cost, minC, maxC)
+	case !(sigma >= minSigma && sigma <= maxSigma):
+		return nil, fmt.Errorf("sigma is %g: it must be from %g to %d", sigma, minSigma, maxSigma)
 	case solver != Auto && solver != Exact && solver != Approximate:
 		return nil, fmt.Errorf("unknown solver %q: use %s, %s or %s", solver, Auto, Exact, Approximate)
 	}
