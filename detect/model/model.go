@@ -51,6 +51,9 @@ type Provenance struct {
 	ImbalanceBefore float64 `json:"imbalance_before"`
 	ImbalanceAfter  float64 `json:"imbalance_after"`
 	ObservedPriors  bool    `json:"observed_priors,omitempty"`
+	// SupportVectors counts those of an SVM. Approximate says that it learned from one row for each group of near rows.
+	SupportVectors int  `json:"support_vectors,omitempty"`
+	Approximate    bool `json:"approximate,omitempty"`
 }
 
 // Source is one file of training rows, named without its folder.

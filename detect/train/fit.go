@@ -7,6 +7,7 @@ import (
 	"github.com/hark/hark/detect/ml"
 	"github.com/hark/hark/detect/ml/balance"
 	"github.com/hark/hark/detect/ml/neural"
+	"github.com/hark/hark/detect/ml/svm"
 	"github.com/hark/hark/detect/model"
 	"github.com/hark/hark/detect/model/metrics"
 	"github.com/hark/hark/detect/model/prepare"
@@ -126,6 +127,9 @@ func (j *job) fit(ctx context.Context, m *model.Model, f fold) (err error) {
 	// The test curve is drawn from a sample, since it is measured after every epoch.
 	watched := f.test.Subset(sample(ml.Indices(len(f.test.Y)), make([]int32, len(f.test.Y)), 4096, j.Seed))
 	m.Classifier, err = m.Settings.Fit(ctx, f.train, watched, j.Seed, j.progress("training "+m.Settings.Method))
+	if machine, ok := m.Classifier.(*svm.Model); ok && err == nil {
+		p.SupportVectors, p.Approximate = machine.SupportVectors(), machine.Approximate()
+	}
 	return err
 }
 

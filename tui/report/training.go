@@ -100,6 +100,11 @@ func Facts(card *model.Card) [][]string {
 		{"training", fmt.Sprintf("%s rows, %s after merging copies and balancing", chart.Count(p.Rows), chart.Count(p.Fitted))},
 		{"balancing", fmt.Sprintf("%s; imbalance %s; %s", p.Balancing, imbalance, priors)},
 	}
+	if vectors := chart.Plural(p.SupportVectors, "support vector"); p.Approximate {
+		facts = append(facts, []string{"solver", "approximate, on one row for each group of near rows; " + vectors})
+	} else if p.SupportVectors > 0 {
+		facts = append(facts, []string{"solver", "exact; " + vectors})
+	}
 	if t := card.Tuned; t != nil {
 		ended := ""
 		if t.OutOfTime {

@@ -39,6 +39,8 @@ type resultJSON struct {
 	Fitted           int              `json:"fitted_rows"`
 	ImbalanceBefore  float64          `json:"imbalance_before"`
 	ImbalanceAfter   float64          `json:"imbalance_after"`
+	SupportVectors   int              `json:"support_vectors,omitempty"`
+	Approximate      bool             `json:"approximate,omitempty"`
 	Tuned            *model.Tuned     `json:"tuning,omitempty"`
 	Curve            []model.Epoch    `json:"training_curve,omitempty"`
 	BalanceSeconds   float64          `json:"balance_seconds"`
@@ -64,7 +66,7 @@ type trainingJSON struct {
 func newResultJSON(r train.Result) resultJSON {
 	p := &r.Provenance
 	j := resultJSON{r.Settings, p.Balancing, r.Metrics, metrics.Undefined(), r.Folds, p.Fitted, p.ImbalanceBefore, p.ImbalanceAfter,
-		r.Tuned, r.Epochs, r.BalanceTime.Seconds(), r.FitTime.Seconds(), r.ScoreTime.Seconds()}
+		p.SupportVectors, p.Approximate, r.Tuned, r.Epochs, r.BalanceTime.Seconds(), r.FitTime.Seconds(), r.ScoreTime.Seconds()}
 	if r.Metrics != nil {
 		j.BalancedAccuracy = r.Metrics.BalancedAccuracy
 	}
