@@ -225,7 +225,7 @@ func (s *streak) proven(window detect.Window) bool {
 
 // Standing returns the kind of flood that a host or its subnet is under, or nothing.
 func (d *Detector) Standing(addr packet.Addr) string {
-	for lane := range host.Lane(len(kinds)) {
+	for lane := host.Lane(0); int(lane) < len(kinds) && len(d.streaks) > 0; lane++ {
 		for _, victim := range [...]host.Victim{{Addr: addr, Lane: lane}, {Addr: addr.Subnet(), Subnet: true, Lane: lane}} {
 			if s := d.index[victim]; s != nil && s.convicted {
 				return classes[s.class]

@@ -116,7 +116,7 @@ func explain(s *streak, rate, bits float64, from string) (reason string, evidenc
 		return fmt.Sprintf("%s; %.0f%% lead to a connection.", arrives(segments(row)), 100*row.Completed),
 			append(evidence, percent("connections completed", row.Completed), percent("without TCP options", row.Bare))
 	case reflection:
-		return arrives(reflected(row)) + ", although the victim was not heard to ask.", append(evidence, size)
+		return arrives(reflected(row)) + ", which the victim was not heard to ask for, or refuses.", append(evidence, size)
 	case udpFlood:
 		what := "UDP datagrams"
 		if row.Proto.Value != packet.UDP {

@@ -140,6 +140,18 @@ func TestAVictimsAnswersAreNoAttack(t *testing.T) {
 	wantNet(t, incidents)
 }
 
+func TestAReflectionIsFoundWhereItsForgedQueriesAreHeardToo(t *testing.T) {
+	queries := traffic.Packets{
+		Actor: traffic.Actor{From: victim, To: internet, Receivers: 50, Ports: "53", Rate: 3000},
+		Fill:  "query", Size: [2]int{40, 40}, Answered: 1, AnswerSize: [2]int{1300, 1400},
+	}
+	incidents, _ := netIncidents(t, playTraffic(t, 2, []traffic.Packets{queries}), engine.Config{})
+	wantNet(t, incidents)
+	refusals := traffic.Packets{Actor: traffic.Actor{From: victim, To: internet, Receivers: 50, Rate: 10}, Proto: "unreachable"}
+	incidents, _ = netIncidents(t, playTraffic(t, 2, []traffic.Packets{queries, refusals}), engine.Config{})
+	wantNet(t, incidents, "reflection "+victim)
+}
+
 func TestOnlyProvenAddressesAreVouchedFor(t *testing.T) {
 	for hear, proven := range map[string]bool{"both": true, "out": false} {
 		bots := traffic.Sessions{

@@ -56,12 +56,15 @@ type Table[Note any] struct {
 	pages     []*page[Note]
 	earliest  []capture.Time // the least due of each page
 	free      []uint32
-	nursery   []uint32 // the slots of the newest flows, by serial
+	nursery   []cradle // the newest flows, by serial
 	unproven  int
 	hand      uint32
+	warmth    uint64 // keeps the compiler from dropping Warm's reads
 	nextSweep capture.Time
 	datagrams *[1024]datagram
 }
+
+type cradle struct{ slot, hash uint32 }
 
 // datagram remembers the ports of a first fragment for the later ones.
 type datagram struct {
@@ -87,6 +90,27 @@ func (t *Table[Note]) Find(ref Ref) *Entry[Note] {
 		return e
 	}
 	return nil
+}
+
+// Warm reads the cells of the index that a few coming packets will need, so that their cache misses overlap
+// instead of following each other. It changes no result.
+func (t *Table[Note]) Warm(packets []packet.Packet) {
+	const cached = 1 << 14
+	cells, mask, sum := t.index.cells, uint32(len(t.index.cells)-1), uint64(0)
+	if len(cells) <= cached {
+		return
+	}
+	for i := range packets {
+		p := &packets[i]
+		sum += cells[(t.index.end(p.Src, p.SrcPort)+t.index.end(p.Dst, p.DstPort)+uint32(p.Proto))&mask]
+	}
+	if t.unproven > t.limits.Unproven/2 {
+		coming := t.nursery[min(int(t.Opened)&(t.limits.Unproven-1), len(t.nursery)):]
+		for _, oldest := range coming[:min(len(packets), len(coming))] {
+			sum += cells[oldest.hash&mask] + uint64(t.at(oldest.slot).serial)
+		}
+	}
+	t.warmth = sum
 }
 
 // Track counts an IP packet in its flow. Time must not step back. The entry is valid until the next call.
@@ -184,10 +208,10 @@ func (t *Table[Note]) retire(e *Entry[Note], step Step, p *packet.Packet) bool {
 
 func (t *Table[Note]) open(p *packet.Packet, hash uint32, srcPort, dstPort uint16, from Side) uint32 {
 	serial := uint32(t.Opened)
-	cradle := int(serial) & (t.limits.Unproven - 1)
-	if cradle == len(t.nursery) {
-		t.nursery = append(t.nursery, 0)
-	} else if oldest := t.nursery[cradle]; t.unproven > t.limits.Unproven/2 {
+	turn := int(serial) & (t.limits.Unproven - 1)
+	if turn == len(t.nursery) {
+		t.nursery = append(t.nursery, cradle{})
+	} else if oldest := t.nursery[turn].slot; t.unproven > t.limits.Unproven/2 {
 		if e := t.Find(Ref{oldest, serial - uint32(t.limits.Unproven)}); e != nil && !e.proven() {
 			t.remove(oldest, Evicted)
 		}
@@ -196,7 +220,7 @@ func (t *Table[Note]) open(p *packet.Packet, hash uint32, srcPort, dstPort uint1
 		t.makeRoom()
 	}
 	slot := t.free[len(t.free)-1]
-	t.free, t.nursery[cradle] = t.free[:len(t.free)-1], slot
+	t.free, t.nursery[turn] = t.free[:len(t.free)-1], cradle{slot, hash}
 	t.Opened++
 	t.unproven++
 

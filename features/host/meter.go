@@ -67,16 +67,22 @@ func (g *gauges[Key]) add(k Key, digest, peer uint64, length uint32) {
 
 // drain returns the n heaviest loads and up to n more that are wanted, in order, and empties the gauges.
 func (g *gauges[Key]) drain(n int, wanted func(Key) bool) []Load[Key] {
-	slices.SortFunc(g.used, func(a, b uint16) int {
-		return cmp.Or(cmp.Compare(g.slots[b].Bytes, g.slots[a].Bytes), cmp.Compare(a, b))
-	})
 	var loads []Load[Key]
-	for rank, at := range g.used {
-		if rank < n || len(loads) < 2*n && wanted(g.slots[at].Key) {
-			loads = append(loads, g.slots[at])
+	heavier := func(a, b Load[Key]) int { return cmp.Compare(b.Bytes, a.Bytes) }
+	for _, at := range g.used {
+		if l := &g.slots[at]; len(loads) < n || l.Bytes > loads[n-1].Bytes {
+			place, _ := slices.BinarySearchFunc(loads, *l, heavier)
+			loads = slices.Insert(loads, place, *l)[:min(len(loads)+1, n)]
 		}
-		g.slots[at] = Load[Key]{}
 	}
+	for _, at := range g.used {
+		l := &g.slots[at]
+		if len(loads) < 2*n && wanted(l.Key) && !slices.ContainsFunc(loads, func(listed Load[Key]) bool { return listed.Key == l.Key }) {
+			loads = append(loads, *l)
+		}
+		*l = Load[Key]{}
+	}
+	slices.SortStableFunc(loads, heavier)
 	g.used = g.used[:0]
 	return loads
 }

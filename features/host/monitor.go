@@ -36,7 +36,8 @@ type Options struct {
 type Monitor struct {
 	options Options
 	flows   *flow.Table[note]
-	number  uint64 // of the latest packet
+	origin  capture.Time // of the first packet
+	number  uint64       // of the latest packet
 	// acquaintances remembers who has lately spoken to whom: a fingerprint of each ordered pair, in a slot of its own choosing.
 	acquaintances *[1 << 15]uint16
 
@@ -125,10 +126,14 @@ func (m *Monitor) Counts() Counts {
 
 // Observe takes packets in time order.
 func (m *Monitor) Observe(packets []packet.Packet) {
+	const warmAhead = 32
 	if m.acquaintances == nil && len(packets) > 0 {
-		m.acquaintances = new([1 << 15]uint16)
+		m.acquaintances, m.origin = new([1 << 15]uint16), packets[0].Time
 	}
 	for i := range packets {
+		if i%warmAhead == 0 {
+			m.flows.Warm(packets[i:min(i+warmAhead, len(packets))])
+		}
 		p := &packets[i]
 		if m.number = p.Number; p.Proto == packet.ARP {
 			m.observeARP(p)
@@ -151,6 +156,9 @@ func (m *Monitor) Observe(packets []packet.Packet) {
 			m.observeHandshake(p, e, step)
 		case !e.Established || p.Proto == packet.ICMP || p.Proto == packet.ICMPv6:
 			m.observeDatagram(p, e, step)
+		case step.From == flow.Server && p.Payload >= amplified && Reflector(p.SrcPort) != "" && !streams(p.SrcPort) && m.acquainted(p.Dst, m.refusing(p.Time)):
+			// The query was heard too, but a host that refuses the answers did not send it.
+			m.receive(p, UDP, payloadMarks(p, &e.Note))
 		}
 		if e.Note.traits&uploads != 0 && step.From == flow.Client && p.Payload > 0 {
 			m.observeUpload(p, e)
@@ -276,6 +284,7 @@ func (m *Monitor) observeDatagram(p *packet.Packet, e *flow.Entry[note], step fl
 		marks = isError
 		m.credit(p.Src, UDP, refused)
 		m.credit(p.Src, Fragments, refused)
+		m.acquaint(p.Src, m.refusing(p.Time))
 	case control == packet.Reply && e.Packets[flow.Client] > 0:
 		m.credit(p.Src, ICMP, accepted)
 		return
@@ -285,7 +294,9 @@ func (m *Monitor) observeDatagram(p *packet.Packet, e *flow.Entry[note], step fl
 		marks = isSYN
 	case p.Proto == packet.ICMPv6 && p.DstPort>>8 >= 130: // neighbour and group discovery
 		return
-	case p.Proto != packet.UDP && lane == UDP:
+	case lane == ICMP:
+		marks = isError
+	case p.Proto != packet.UDP:
 		marks = isRaw
 	}
 	if step.Event&flow.Opened != 0 {
@@ -354,6 +365,14 @@ func streamHeader(head uint64) bool {
 var anyClient = packet.Addr{Hi: 1}
 
 func everyoneAt(port uint16) packet.Addr { return packet.Addr{Hi: 2, Lo: uint64(port)} }
+
+// refusing stands for anyone to whom a host has sent an ICMP error in the present few seconds.
+func (m *Monitor) refusing(now capture.Time) packet.Addr {
+	return packet.Addr{Hi: 3, Lo: uint64(now.Sub(m.origin) / (4 * time.Second))}
+}
+
+// amplified is the payload from which an answer is worth an attacker's while.
+const amplified = 400
 
 func (m *Monitor) acquaintance(from, to packet.Addr) (*uint16, uint16) {
 	digest := from.Digest() + bits.RotateLeft64(to.Digest(), 17)

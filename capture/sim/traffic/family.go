@@ -118,7 +118,7 @@ func (d *draw) sessions(s Sessions) {
 func (d *draw) visitors(to string, rate float64) {
 	d.sessions(Sessions{
 		Actor: Actor{From: d.internet(), Senders: d.count(20, 50_000), To: to, Ports: pick(d, "80", "443"), Rate: rate, Delay: d.wide(0.001, 0.3)},
-		Talk:  pick(d, "http", "tls"), Turns: [2]int{1, 2}, Request: d.sizes(40, 900), Response: d.sizes(100, 2500), Think: [2]float64{0, 0.3},
+		Talk:  pick(d, "http", "http", "tls", "tls", "query"), Turns: [2]int{1, 2}, Request: d.sizes(40, 900), Response: d.sizes(100, 2500), Think: [2]float64{0, 0.3},
 	})
 }
 

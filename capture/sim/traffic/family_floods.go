@@ -128,7 +128,9 @@ func udpFlood(d *draw) {
 	if d.odds(0.35) || d.lone(&p.Actor) && p.To == d.subnet() {
 		p.Ports, p.Sticky = pick(d, "1-65535", "1024-65535"), d.odds(0.5)
 		if d.lone(&p.Actor) { // with next to no payload it would be a scan
-			p.Size, p.Rate = d.sizes(200, 1440), max(p.Rate, 500)
+			if p.Size, p.Rate = d.sizes(200, 1440), max(p.Rate, 500); p.Rate > 3000 {
+				p.Size = d.sizes(55, 1440)
+			}
 		}
 	}
 	d.strike(p)
@@ -285,4 +287,5 @@ func slowHTTP(d *draw) {
 	if d.length = 7 + s.Think[1] + min(float64(s.Limit)/s.Rate, 25); d.odds(0.3) {
 		d.visitors(d.server(), d.wide(1, 30))
 	}
+	d.browsing(d.neighbour(), 3, 0.01) // so that time passes
 }

@@ -21,7 +21,7 @@ func flashCrowd(d *draw) {
 }
 
 func loadTest(d *draw) {
-	s := d.requests(pick(d, "http", "tls"))
+	s := d.requests(pick(d, "http", "tls", "query"))
 	s.Label, s.Ending, s.Failed = "load-test", pick(d, "close", "close", "reset"), pick(d, 0, 0, d.wide(0.01, 0.15))
 	if d.odds(0.4) { // a few connections that are kept alive
 		s.Turns, s.Limit, s.Think, s.Delay, s.Response = [2]int{500, 500}, d.count(4, 60), [2]float64{}, d.wide(0.0003, 0.02), d.sizes(100, 1400)
@@ -239,6 +239,7 @@ func longPolls(d *draw) {
 		s.Turns, s.Ignored, s.Think = [2]int{2, 2}, 0.5, [2]float64{} // the handshake is a turn
 	}
 	d.sessions(s)
+	d.browsing(d.neighbour(), 3, 0.01) // so that time passes
 	d.length = 11
 }
 

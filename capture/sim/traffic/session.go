@@ -94,6 +94,8 @@ func (c *session) ask(now capture.Time) capture.Time {
 	switch c.Talk {
 	case "http":
 		c.client.text = "GET /index.html HTTP/1.1\r\nHost: example.com\r\n\r\n"
+	case "query":
+		c.client.text = "GET /?p=1 HTTP/1.1\r\nHost: example.com\r\n\r\n"
 	case "bust":
 		c.client.text = bust(c.client.head)
 	case "unfinished":
@@ -154,7 +156,7 @@ func (c *session) respond(now capture.Time) capture.Time {
 		status = 2
 	}
 	switch c.Talk {
-	case "http", "bust", "unfinished":
+	case "http", "query", "bust", "unfinished":
 		c.server.text = [...]string{"HTTP/1.1 200 OK\r\n\r\n", "HTTP/1.1 503 Service Unavailable\r\n\r\n", "HTTP/1.1 401 Unauthorized\r\n\r\n"}[status]
 	case "login":
 		c.server.text = [...]string{"230 Login successful.\r\n", "421 Service not available.\r\n", "530 Login incorrect.\r\n"}[status]

@@ -17,7 +17,7 @@ import (
 func init() { builders[detect.Botnet] = buildBotnet }
 
 func buildBotnet(ctx context.Context, _ string) error {
-	s := syllabus{slot: botnet.Slot, rows: 2, attacks: 250, innocents: 550, teach: teachBotnet}
+	s := syllabus{slot: botnet.Slot, rows: 2, attacks: 250, innocents: 480, teach: teachBotnet}
 	return s.build(ctx, train.Options{
 		Learners: []model.Settings{{Method: "nb"}, {Method: "knn", K: 5}, {Method: "svm"}}, Balancers: []model.Balancing{{Method: "mtl"}},
 		Tuning: train.Tuning{Trials: 16}, MaxRows: 14000, ObservedPriors: true,

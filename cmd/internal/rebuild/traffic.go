@@ -38,15 +38,25 @@ type syllabus struct {
 	teach func(labels []truth.Label, random *rand.Rand) teacher
 }
 
+// scenes says how many scenes of a family to play, given how many of its first ten gave rows. An innocent family
+// that seldom gives one is played the more, as its few rows are the likeliest false alarms.
+func (s syllabus) scenes(useful int, attack bool) int {
+	if attack || useful == 0 {
+		return s.attacks * useful / 10
+	}
+	return s.innocents * 10 / max(useful, 5)
+}
+
 func (s syllabus) table(ctx context.Context) (*table.Table, error) {
 	t := table.New(append(append([]string{}, s.slot.Features...), "scene", "label")...)
 	for _, family := range traffic.Families() {
-		useful, rows := 0, 0
+		useful, rows, attack := 0, 0, false
 		for seed, scenes := 0, 10; seed < scenes && ctx.Err() == nil; seed++ {
 			source, labels, err := family.Play(uint64(seed), sim.Start)
 			if err != nil {
 				return nil, fmt.Errorf("%s %d: %w", family.Name, seed, err)
 			}
+			attack = attack || slices.ContainsFunc(labels, func(l truth.Label) bool { return l.Detector == s.slot.Detector })
 			random := rand.New(rand.NewPCG(uint64(seed), 0))
 			lessons, err := study(source, s.teach(labels, random))
 			if err != nil {
@@ -66,9 +76,7 @@ func (s syllabus) table(ctx context.Context) (*table.Table, error) {
 				rows++
 			}
 			if seed == 9 {
-				if scenes = s.innocents * useful / 10; slices.ContainsFunc(labels, func(l truth.Label) bool { return l.Detector != "" }) {
-					scenes = s.attacks * useful / 10
-				}
+				scenes = s.scenes(useful, attack)
 			}
 		}
 		log.Printf("%s: %d rows from %d scenes of %s", s.slot.Detector, rows, useful, family.Name)
