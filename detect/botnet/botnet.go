@@ -45,11 +45,12 @@ var Slot = model.Slot{Detector: detect.Botnet, Features: host.SourceColumns[:], 
 
 func only(addr packet.Addr) netip.Prefix { return host.Victim{Addr: addr}.Prefix() }
 
-// Class gives a row's class according to known answers, for a row that lasted from start to end.
+// Class gives a row's class according to known answers, for a row that lasted from start to end. A kind
+// that the detector does not know fits every activity, so that a misspelt attack is never learned as harmless.
 func Class(row *host.Source, start, end capture.Time, labels []truth.Label) string {
 	for _, label := range labels {
 		if label.Detector == detect.Botnet && label.Start <= end && start <= label.End && truth.Covers(label.Source, only(row.Addr)) &&
-			slices.ContainsFunc(kinds[row.Activity], func(kind int) bool { return classes[kind] == label.Kind }) {
+			(!slices.Contains(classes[:], label.Kind) || slices.ContainsFunc(kinds[row.Activity], func(kind int) bool { return classes[kind] == label.Kind })) {
 			return label.Kind
 		}
 	}

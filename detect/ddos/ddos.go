@@ -42,11 +42,12 @@ var shipped []byte
 // Slot is the detector's place for a model.
 var Slot = model.Slot{Detector: detect.DDoS, Features: host.TargetColumns[:], Classes: classes[:], Shipped: shipped}
 
-// Class gives a row's class according to known answers, for a row that lasted from start to end.
+// Class gives a row's class according to known answers, for a row that lasted from start to end. A kind
+// that the detector does not know fits every lane, so that a misspelt attack is never learned as harmless.
 func Class(row *host.Target, start, end capture.Time, labels []truth.Label) string {
 	for _, label := range labels {
 		if label.Detector == detect.DDoS && label.Start <= end && start <= label.End && truth.Covers(label.Victim, row.Prefix()) &&
-			slices.ContainsFunc(kinds[row.Lane], func(kind int) bool { return classes[kind] == label.Kind }) {
+			(!slices.Contains(classes[:], label.Kind) || slices.ContainsFunc(kinds[row.Lane], func(kind int) bool { return classes[kind] == label.Kind })) {
 			return label.Kind
 		}
 	}
