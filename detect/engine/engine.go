@@ -221,7 +221,8 @@ func (e *Engine) settleStatuses() {
 		if deaf {
 			status = detect.Status{Detector: name, State: detect.NoData, Why: "the sensor is not listening"}
 		}
-		if e.summary.Statuses[i] = status; status.State >= e.greatest[i].State {
+		if e.summary.Statuses[i] = status; status.State >= e.greatest[i].State ||
+			status.State == detect.CannotTell && e.greatest[i].State == detect.Learning {
 			e.greatest[i] = status
 		}
 	}
