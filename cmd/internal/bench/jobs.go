@@ -1,0 +1,70 @@
+//go:build unix
+
+package main
+
+import "slices"
+
+// job is a shell command, run in the folder of one size's inputs.
+type job struct {
+	name, command string
+	// needs are the files that must exist, in order. The last is the main input.
+	needs []string
+}
+
+// recipes make the inputs. $SIZE is 1 for the small ones and 10 for the large.
+var recipes = map[string]string{
+	"mixed/traffic.pcap":   "hark sim bench-mixed --seconds $((30*SIZE)) -o mixed",
+	"flood/traffic.pcap":   "hark sim bench-flood --seconds $((3*SIZE))e-1 -o flood",
+	"air/air.pcap":         "hark sim office-air --seconds $((180*SIZE)) -o air",
+	"band/band.sigmf-data": "hark sim emulators --seconds $((16*SIZE))e-1 -o band",
+	"vanet/vanet.csv":      "hark sim vanet --seconds $((120*SIZE)) -o vanet",
+	"mixed.pcap.gz":        "gzip -1 < mixed/traffic.pcap > mixed.pcap.gz",
+	"mixed.pcapng":         "editcap mixed/traffic.pcap mixed.pcapng",
+	"primaries.json":       "hark enroll band/band.sigmf-meta -o primaries.json",
+	"flows.csv":            "hark features flows mixed/traffic.pcap > all.csv && head -n $((20000*SIZE+1)) all.csv > flows.csv && rm all.csv",
+	"knn.model":            trainFlows + "--method knn -o knn.model",
+	"store/hark.db":        "hark serve - --data store < flood/traffic.pcap",
+}
+
+// The port is a hard label: flows to 80 and to 443 are simulated alike.
+const trainFlows = "hark train flows.csv --label 'Destination Port' "
+
+func jobs() []job {
+	mixed, flood, air := []string{"mixed/traffic.pcap"}, []string{"flood/traffic.pcap"}, []string{"air/air.pcap"}
+	band, table := []string{"band/band.sigmf-data"}, []string{mixed[0], "flows.csv"}
+	model, store := []string{mixed[0], "flows.csv", "knn.model", "flows.csv"}, []string{flood[0], "store/hark.db"}
+	all := []job{
+		{"--version", "hark --version", nil},
+		{"sim", "hark sim bench-mixed --seconds $((30*SIZE)) -o scratch", nil},
+		{"scan mixed", "hark scan mixed/traffic.pcap", mixed},
+		{"scan mixed, pcapng", "hark scan mixed.pcapng --json", slices.Concat(mixed, []string{"mixed.pcapng"})},
+		{"scan mixed, gzip", "hark scan mixed.pcap.gz --json", slices.Concat(mixed, []string{"mixed.pcap.gz"})},
+		{"scan mixed --eve", "hark scan mixed/traffic.pcap --eve", mixed},
+		{"scan mixed --report", "hark scan mixed/traffic.pcap --report report.html", mixed},
+		{"scan flood", "hark scan flood/traffic.pcap --json", flood},
+		{"scan air", "hark scan air/air.pcap --json", air},
+		{"scan air --report", "hark scan air/air.pcap --report report.html", air},
+		{"scan air and mixed", "hark scan air/air.pcap mixed/traffic.pcap --json", slices.Concat(air, mixed)},
+		{"scan IQ", "hark scan band/band.sigmf-meta --primaries primaries.json --json --bursts", slices.Concat(band, []string{"primaries.json"}, band)},
+		{"scan trace", "hark scan vanet/vanet.csv --json", []string{"vanet/vanet.csv"}},
+		{"serve mixed", "rm -rf served && hark serve - --data served < mixed/traffic.pcap", mixed},
+		{"incidents", "hark incidents --data store --json", store},
+		{"export", "hark export 1 --data store -o evidence.pcapng", store},
+		{"features frames", "hark features frames air/air.pcap", air},
+		{"features flows", "hark features flows mixed/traffic.pcap", mixed},
+		{"features windows", "hark features windows air/air.pcap", air},
+		{"features bursts", "hark features bursts band/band.sigmf-meta", band},
+		{"enroll", "hark enroll band/band.sigmf-meta -o enrolled.json", band},
+		{"cluster", "hark cluster flows.csv -k 8 --json", table},
+		{"eval knn", "hark eval knn.model flows.csv", model},
+		{"predict knn", "hark predict knn.model flows.csv", model},
+		{"train svm --tune", trainFlows + "--method svm --tune --trials 10", table},
+	}
+	for _, method := range []string{"nb", "knn", "lsh", "svm", "cnn", "cnn-plain", "ann", "dnn", "rnn", "random"} {
+		all = append(all, job{"train " + method, trainFlows + "--method " + method, table})
+	}
+	for _, balancer := range []string{"mtl", "cc-smote", "tomek", "condensed", "random"} {
+		all = append(all, job{"train nb, " + balancer, trainFlows + "--method nb --balance " + balancer, table})
+	}
+	return all
+}
