@@ -15,7 +15,9 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+	charm "charm.land/ssh"
 	"golang.org/x/crypto/ssh"
+	"pgregory.net/rapid"
 )
 
 func must[T any](value T, err error) T {
@@ -102,7 +104,7 @@ func TestACrashedOrStalledConsoleHarmsNoOther(t *testing.T) {
 	}
 	stalled := must(dial(h.Dir))
 	open(stalled, 80, 24).await("size").press("f") // and never read again
-	healthy := open(must(dial(h.Dir)), 65535, 65535).await("size 500x200")
+	healthy := open(must(dial(h.Dir)), 65535, 65535).await("size 400x120")
 	if err := open(must(dial(h.Dir)), 0, 0).await("size 80x24").press("p").Wait(); err == nil {
 		t.Error("a crash ended with status 0")
 	}
@@ -126,6 +128,28 @@ func TestAClosedSessionEndsItsConsoleThoughTheConnectionStays(t *testing.T) {
 		session.Close()
 	}
 	awaitConsoles(t, h, 0)
+}
+
+func TestLargeScreensShareABoundAndAllGetAStandardOne(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		all, cells := &screens{}, 0
+		parts := make([]screen, MaxConsoles)
+		for i := range parts {
+			parts[i].all = all
+			window := charm.Window{Width: rapid.IntRange(1, 70000).Draw(t, "width"), Height: rapid.IntRange(1, 70000).Draw(t, "height")}
+			size := parts[i].fit(window)
+			if size.Width < min(window.Width, 80) || size.Height < min(window.Height, 24) || size.Width > window.Width || size.Height > window.Height {
+				t.Fatalf("%v for %v", size, window)
+			}
+			cells += size.Width * size.Height
+		}
+		for i := range parts {
+			parts[i].release()
+		}
+		if cells > spareCells+MaxConsoles*80*24 || all.used != 0 {
+			t.Fatalf("%d cells drawn, %d still held", cells, all.used)
+		}
+	})
 }
 
 func newKey() (ssh.Signer, string) {

@@ -53,6 +53,7 @@ type Host struct {
 	Log   *slog.Logger
 
 	consoles atomic.Int64
+	screens  screens
 	servers  []*ssh.Server
 }
 

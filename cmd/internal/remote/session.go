@@ -19,12 +19,11 @@ import (
 
 // A console shares the sensor's memory and processor, so all that a client can ask for has a bound.
 const (
-	maxColumns, maxRows = 500, 200
-	maxSessions         = 4       // on one connection
-	maxEnvironment      = 8 << 10 // bytes
-	maxInput            = 4 << 20 // bytes typed or pasted in one session
-	inputRate           = 2 << 10 // bytes a second
-	resizeEvery         = 50 * time.Millisecond
+	maxSessions    = 4       // on one connection
+	maxEnvironment = 8 << 10 // bytes
+	maxInput       = 4 << 20 // bytes typed or pasted in one session
+	inputRate      = 2 << 10 // bytes a second
+	resizeEvery    = 50 * time.Millisecond
 )
 
 // A client sets these variables to 1 in place of the flags --ascii and --light.
@@ -96,14 +95,16 @@ func (h *Host) attend(session ssh.Session, visitor Visitor) {
 	defer leave()
 	log.Info("console attached", "from", visitor.Address, "read_only", visitor.ReadOnly)
 
-	size := fit(terminal.Window)
+	room := &screen{all: &h.screens}
+	size := room.fit(terminal.Window)
 	program := tea.NewProgram(console,
 		tea.WithContext(hungUp), tea.WithInput(&slowInput{in: session}), tea.WithOutput(session), tea.WithoutSignalHandler(),
 		tea.WithEnvironment(environment), tea.WithColorProfile(colorprofile.Env(environment)),
 		tea.WithWindowSize(size.Width, size.Height), tea.WithFPS(tui.FramesPerSecond), tea.WithFilter(withoutSuspend))
 	go func() {
-		for size := range sizes {
-			program.Send(size)
+		defer room.release()
+		for window := range sizes {
+			program.Send(room.fit(window))
 			time.Sleep(resizeEvery)
 		}
 	}()
@@ -117,9 +118,9 @@ func (h *Host) attend(session ssh.Session, visitor Visitor) {
 
 // follow passes on the latest size of a window, and never keeps the connection waiting. The context ends
 // when the session does.
-func follow(ctx context.Context, resizes <-chan ssh.Window) (<-chan tea.WindowSizeMsg, context.Context) {
+func follow(ctx context.Context, resizes <-chan ssh.Window) (<-chan ssh.Window, context.Context) {
 	ctx, cancel := context.WithCancel(ctx)
-	sizes := make(chan tea.WindowSizeMsg, 1)
+	sizes := make(chan ssh.Window, 1)
 	go func() {
 		defer cancel()
 		defer close(sizes)
@@ -128,18 +129,10 @@ func follow(ctx context.Context, resizes <-chan ssh.Window) (<-chan tea.WindowSi
 			case <-sizes:
 			default:
 			}
-			sizes <- fit(window)
+			sizes <- window
 		}
 	}()
 	return sizes, ctx
-}
-
-// fit takes a size of 0 to mean that the client does not know it.
-func fit(window ssh.Window) tea.WindowSizeMsg {
-	if window.Width <= 0 || window.Height <= 0 {
-		return tea.WindowSizeMsg{Width: 80, Height: 24}
-	}
-	return tea.WindowSizeMsg{Width: min(window.Width, maxColumns), Height: min(window.Height, maxRows)}
 }
 
 // withoutSuspend keeps Ctrl-Z from stopping the sensor's process.
