@@ -215,6 +215,8 @@ func (s *streak) proven(window detect.Window) bool {
 		return s.rows >= 2 || window.Last
 	case lane == host.Requests:
 		return steady && s.count >= leastFlood && (s.rows >= 2 || window.Last)
+	case lane != host.ICMP && s.row.Completed >= 0.45: // a crowd, even on a mirror port that shows each SYN twice
+		return false
 	case window.Incomplete && s.row.Completed > 0: // the missing answers may be hark's own loss
 		return false
 	case lane != host.ICMP && s.row.Completed >= 0.02 && s.row.Bare < 0.6 && !window.Last: // a crowd's first handshakes are still under way

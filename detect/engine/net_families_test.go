@@ -47,7 +47,7 @@ func TestTrafficFamilies(t *testing.T) {
 		var delays []time.Duration
 		var faults []string
 		for seed := range uint64(*scenes) {
-			source, labels, err := family.Play(1_000_000+seed, sim.Start)
+			source, labels, err := family.Play(2_000_000+seed, sim.Start)
 			if err != nil {
 				t.Fatalf("%s: %v", family.Name, err)
 			}

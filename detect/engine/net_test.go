@@ -152,6 +152,20 @@ func TestAReflectionIsFoundWhereItsForgedQueriesAreHeardToo(t *testing.T) {
 	wantNet(t, incidents, "reflection "+victim)
 }
 
+func TestACrowdOnAMirrorPortThatRepeatsPacketsIsNoFlood(t *testing.T) {
+	crowd := traffic.Sessions{Actor: traffic.Actor{From: "10.0.0.0/24", To: victim, Ports: "80", Rate: 5000}, Talk: "http", Turns: [2]int{1, 1}}
+	var twice capture.List
+	records, err := capture.Collect(playTraffic(t, 1.5, nil, crowd))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, record := range records {
+		twice.Records = append(twice.Records, record, record)
+	}
+	incidents, _ := netIncidents(t, &twice, engine.Config{})
+	wantNet(t, incidents)
+}
+
 func TestOnlyProvenAddressesAreVouchedFor(t *testing.T) {
 	for hear, proven := range map[string]bool{"both": true, "out": false} {
 		bots := traffic.Sessions{

@@ -28,7 +28,7 @@ type lesson struct {
 // teacher ends a window of a scene, in place of the detectors, and returns its rows.
 type teacher func(monitor *host.Monitor, window detect.Window) []lesson
 
-// syllabus says how a detector's table is drawn from the simulator's families. Tests use seeds from 1,000,000.
+// syllabus says how a detector's table is drawn from the simulator's families. Tests use seeds from 2,000,000.
 type syllabus struct {
 	slot model.Slot
 	// attacks and innocents are how many scenes of such a family to play, if each of its first ten gives rows.
