@@ -21,10 +21,6 @@ const (
 	Uploads  // from a local device to the outside
 )
 
-func (a Activity) String() string {
-	return [...]string{"tcp", "udp", "icmp", "arp", "logins", "flooding", "uploads"}[a]
-}
-
 // The features of a Source. Counts, sizes and times are log10(1+x); the others are shares, from 0 to 1.
 const (
 	sTCP = iota

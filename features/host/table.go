@@ -114,9 +114,9 @@ type door struct {
 }
 
 type knocker struct {
-	print, knocks uint32
-	start         capture.Time
-	first         uint64
+	fingerprint, knocks uint32
+	start               capture.Time
+	first               uint64
 }
 
 // knock reports whether a key has now been seen often enough, and since when.
@@ -124,9 +124,9 @@ func (d *door) knock(digest uint64, p *packet.Packet) (Extent, bool) {
 	if d.slots == nil {
 		d.slots = make([]knocker, d.size)
 	}
-	k, print := &d.slots[int(digest>>8)&(d.size-1)], uint32(digest>>32)
+	k, fingerprint := &d.slots[int(digest>>8)&(d.size-1)], uint32(digest>>32)
 	switch fresh := k.knocks > 0 && p.Time.Sub(k.start) <= d.within; {
-	case fresh && k.print == print:
+	case fresh && k.fingerprint == fingerprint:
 		if k.knocks++; k.knocks == d.knocks {
 			k.knocks = 0
 			return Extent{Start: k.start, First: k.first}, true
@@ -134,7 +134,7 @@ func (d *door) knock(digest uint64, p *packet.Packet) (Extent, bool) {
 	case fresh && k.knocks > 1: // a frequent key outlasts the rare ones that share its slot
 		k.knocks--
 	default:
-		*k = knocker{print, 1, p.Time, p.Number}
+		*k = knocker{fingerprint, 1, p.Time, p.Number}
 	}
 	return Extent{}, false
 }

@@ -133,5 +133,3 @@ func (r *role) reply(at capture.Time, f frame) {
 }
 
 func (r *role) between(pair [2]int) int { return pair[0] + r.random.IntN(pair[1]-pair[0]+1) }
-
-func (r *role) chance(share float64) bool { return share > 0 && r.random.Float64() < share }

@@ -104,7 +104,7 @@ const (
 )
 
 func within[N int | float64](name string, least, most N, values ...N) error {
-	if slices.ContainsFunc(values, func(v N) bool { return !(v >= least && v <= most) }) {
+	if slices.ContainsFunc(values, func(v N) bool { return v < least || v > most || math.IsNaN(float64(v)) }) {
 		return fmt.Errorf("%s must be from %v to %v", name, least, most)
 	}
 	return nil
@@ -112,7 +112,7 @@ func within[N int | float64](name string, least, most N, values ...N) error {
 
 func ordered[N int | float64](name string, most N, pairs ...[2]N) error {
 	for _, pair := range pairs {
-		if !(pair[0] >= 0 && pair[0] <= pair[1] && pair[1] <= most) {
+		if within(name, 0, most, pair[0], pair[1]) != nil || pair[0] > pair[1] {
 			return fmt.Errorf("%s must be [least, most], from 0 to %v", name, most)
 		}
 	}

@@ -31,7 +31,7 @@ type teacher func(monitor *host.Monitor, window detect.Window) []lesson
 // syllabus says how a detector's table is drawn from the simulator's families. Tests use seeds from 2,000,000.
 type syllabus struct {
 	slot model.Slot
-	// attacks and innocents are how many scenes of such a family to play, if each of its first ten gives rows.
+	// attacks and innocents are how many scenes of such a family to play, where each of its first ten gives rows.
 	attacks, innocents int
 	rows               int // the most to keep of a scene
 	// teach makes the teacher of one scene.
