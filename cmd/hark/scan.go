@@ -33,7 +33,7 @@ func newScanCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print one JSON object a line")
 	cmd.Flags().BoolVar(&flags.failOnIncident, "fail-on-incident", false, "exit with status 3 if there is an incident")
-	flags.analysisFlags.register(cmd)
+	flags.register(cmd)
 	flags.bursts.register(cmd)
 	flags.cases.register(cmd)
 	return cmd

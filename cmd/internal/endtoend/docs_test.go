@@ -56,7 +56,7 @@ func TestTheExamplesRun(t *testing.T) {
 // TestTheOtherCommandsParse takes the console blocks, which need a terminal, a radio or outside data, as far as
 // their command line.
 func TestTheOtherCommandsParse(t *testing.T) {
-	invocation := regexp.MustCompile(`(?m)(?:^(?:\$ )?|\| |sudo |cmd/)hark ((?:\\\n|[^|#>&\n])*)`)
+	invocation := regexp.MustCompile(`(?m)(?:^(?:\$ )?|\| |sudo |go run \./cmd/)hark ((?:\\\n|[^|#>&\n])*)`)
 	word := regexp.MustCompile(`'[^']*'|"[^"]*"|[^\s\\]+`)
 	for name, page := range pages(t) {
 		for _, match := range invocation.FindAllStringSubmatch(blocks(page, "console"), -1) {
