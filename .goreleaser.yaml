@@ -23,7 +23,7 @@ archives:
     files:
       - LICENSE
       - README.md
-      - docs/**
+      - docs
       - { src: packaging/hark.service, strip_parent: true }
       - { src: packaging/hark.toml, strip_parent: true }
       - { src: build/hark.1.gz, dst: man, strip_parent: true }
@@ -37,9 +37,11 @@ nfpms:
     description: Listens to wireless and IoT networks and says when they are jammed, flooded, scanned or impersonated.
     license: MIT
     section: net
+    dependencies: [passwd]
+    scripts: { postinstall: packaging/postinst, preremove: packaging/prerm }
     contents:
       - { src: packaging/hark.service, dst: /usr/lib/systemd/system/hark.service }
-      - { src: packaging/hark.toml, dst: /etc/hark/hark.toml, type: "config|noreplace" }
+      - { src: packaging/hark.toml, dst: /etc/hark/hark.toml, type: "config|noreplace", file_info: { mode: 0640 } }
       - { src: build/hark.1.gz, dst: /usr/share/man/man1/hark.1.gz }
       - { src: build/completions/hark.bash, dst: /usr/share/bash-completion/completions/hark }
       - { src: build/completions/hark.zsh, dst: /usr/share/zsh/vendor-completions/_hark }

@@ -219,7 +219,7 @@ func TestAVanishedInterfaceIsNoDataAndThenHeardAgain(t *testing.T) {
 
 func TestSystemdAcceptsTheUnit(t *testing.T) {
 	need(t, "systemd-analyze")
-	unit := strings.ReplaceAll(string(must(os.ReadFile(root+"/packaging/hark.service"))), "/usr/local/bin/hark", hark)
+	unit := strings.ReplaceAll(string(must(os.ReadFile(root+"/packaging/hark.service"))), "ExecStart=hark", "ExecStart="+hark)
 	path := filepath.Join(t.TempDir(), "hark.service")
 	must(0, os.WriteFile(path, []byte(unit), 0o644))
 	if out, err := exec.Command("systemd-analyze", "verify", path).CombinedOutput(); err != nil || strings.Contains(string(out), "hark.service") {
