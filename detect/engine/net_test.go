@@ -166,6 +166,16 @@ func TestACrowdOnAMirrorPortThatRepeatsPacketsIsNoFlood(t *testing.T) {
 	wantNet(t, incidents)
 }
 
+func TestAnExfiltrationDoesNotBecomeAHabit(t *testing.T) {
+	reports := traffic.Sessions{Actor: traffic.Actor{From: "192.168.1.33", To: "198.51.100.1", Ports: "8883", Rate: 0.05}, Turns: [2]int{1, 1}, Request: [2]int{200, 200}}
+	leaks := traffic.Sessions{
+		Actor: traffic.Actor{Start: 1000, From: "192.168.1.33", To: victim, Ports: "443", Rate: 1.0 / 7200, Steady: true},
+		Turns: [2]int{1, 1}, Request: [2]int{1e7, 1e7}, Speed: 1e5,
+	}
+	incidents, _ := netIncidents(t, playTraffic(t, 16_000, nil, reports, leaks), engine.Config{})
+	wantNet(t, incidents, slices.Repeat([]string{"exfiltration " + victim}, 3)...)
+}
+
 func TestOnlyProvenAddressesAreVouchedFor(t *testing.T) {
 	for hear, proven := range map[string]bool{"both": true, "out": false} {
 		bots := traffic.Sessions{

@@ -133,6 +133,7 @@ func (m *Monitor) Convict(row *Source) {
 	case Uploads:
 		if e := m.uploaders.find(k, digest); e != nil {
 			e.state.minutes = [len(e.state.minutes)]float32{}
+			e.state.meet(row.Host.Value, row.End).convicted = true
 		}
 	case Flooding:
 	default:

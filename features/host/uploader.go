@@ -40,6 +40,7 @@ type uploader struct {
 type network struct {
 	digest      uint64
 	first, last capture.Time
+	convicted   bool // what goes there stays new, and never becomes history
 }
 
 // observeUpload books a flow's first bytes at once, and the rest in lots.
@@ -53,16 +54,18 @@ func (m *Monitor) observeUpload(p *packet.Packet, f *flow.Entry[note]) {
 	e := m.uploaders.obtain(key{p.Src, uint64(Uploads)}, p)
 	u := &e.state
 	u.turnMinutes(int64(p.Time.Sub(e.Start) / time.Minute))
-	u.minutes[u.minute%int64(len(u.minutes))] += bytes
+	to := u.meet(p.Dst, p.Time)
+	if !to.convicted {
+		u.minutes[u.minute%int64(len(u.minutes))] += bytes
+	}
 	only := func(condition bool) float32 {
 		if condition {
 			return bytes
 		}
 		return 0
 	}
-	first := u.meet(p.Dst.Subnet().Digest(), p.Time)
 	u.counts.add(p.Time, bytes, only(3*f.Bytes[flow.Server] > f.Bytes[flow.Client]))
-	u.novel.add(p.Time, bytes, only(first.Sub(e.Start) > History/2 && p.Time.Sub(first) < time.Hour))
+	u.novel.add(p.Time, bytes, only(to.convicted || to.first.Sub(e.Start) > History/2 && p.Time.Sub(to.first) < time.Hour))
 	u.udp.add(p.Time, bytes, only(p.Proto == packet.UDP))
 	e.weight = uint32(p.Time.Sub(e.Start) / time.Minute)
 
@@ -95,22 +98,22 @@ func (u *uploader) turnMinutes(to int64) {
 	}
 }
 
-// meet returns when the device first used a network, of the last few that it has.
-func (u *uploader) meet(digest uint64, now capture.Time) capture.Time {
-	stalest := &u.networks[0]
+// meet returns the network of an address, among the last few that the device has used.
+func (u *uploader) meet(addr packet.Addr, now capture.Time) *network {
+	digest, stalest := addr.Subnet().Digest(), &u.networks[0]
 	for i := range u.networks {
 		n := &u.networks[i]
 		if n.digest == digest {
 			n.last = now
-			return n.first
+			return n
 		}
 		if n.last < stalest.last {
 			stalest = n
 		}
 	}
-	*stalest = network{digest, now, now}
+	*stalest = network{digest: digest, first: now, last: now}
 	u.met++
-	return now
+	return stalest
 }
 
 func (m *Monitor) reviewUploader(e *entry[uploader], now capture.Time, last bool) (again bool) {
