@@ -15,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/hark/hark/capture/atomicfile"
+	"github.com/hark/hark/cmd/internal/cli"
 	"github.com/hark/hark/cmd/internal/tableclusters"
 	"github.com/hark/hark/detect/ml/clustering"
 	"github.com/hark/hark/detect/ml/coreset"
@@ -112,7 +113,7 @@ func (f *clusterFlags) check(cmd *cobra.Command, paths []string) error {
 
 func (f *clusterFlags) run(cmd *cobra.Command, paths []string) error {
 	if err := f.check(cmd, paths); err != nil {
-		return usageError{err}
+		return cli.Usage(err)
 	}
 	if !f.options.NoCoreset && !f.compare {
 		f.options.Fit.Restarts = cmp.Or(f.options.Fit.Restarts, coresetRestarts)
@@ -121,7 +122,7 @@ func (f *clusterFlags) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	warn(cmd, data.Notes...)
+	cli.Warn(cmd, data.Notes...)
 	out := bufio.NewWriter(cmd.OutOrStdout())
 	if f.compare {
 		err = f.compareMethods(cmd, data, out)
@@ -169,7 +170,7 @@ func (f *clusterFlags) cluster(cmd *cobra.Command, data *tableclusters.Data, lab
 		return err
 	}
 	if report.K < f.options.Fit.K {
-		warn(cmd, fmt.Sprintf("the rows are too much alike for %d clusters; there are %d", f.options.Fit.K, report.K))
+		cli.Warn(cmd, fmt.Sprintf("the rows are too much alike for %d clusters; there are %d", f.options.Fit.K, report.K))
 	}
 	scatter, err := f.draw(cmd, report)
 	switch {

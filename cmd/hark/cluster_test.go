@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hark/hark/cmd/internal/cli"
 	"github.com/hark/hark/cmd/internal/tableclusters"
 )
 
@@ -37,7 +38,7 @@ func runCluster(t *testing.T, args ...string) (stdout, stderr string, status int
 	root.SetArgs(append([]string{"cluster"}, args...))
 	root.SetOut(&out)
 	root.SetErr(&errs)
-	status = execute(t.Context(), root)
+	status = cli.Execute(t.Context(), root)
 	return out.String(), errs.String(), status
 }
 

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/hark/hark/capture"
+	"github.com/hark/hark/cmd/internal/cli"
 	"github.com/hark/hark/detect/engine"
 	"github.com/hark/hark/detect/mute"
 	"github.com/hark/hark/detect/timeline"
@@ -55,10 +56,10 @@ func (f *consoleFlags) run(cmd *cobra.Command, open func(*engine.Config) (showin
 	rules := make([]mute.Rule, len(f.mutes))
 	for i, text := range f.mutes {
 		if err := rules[i].UnmarshalText([]byte(text)); err != nil {
-			return usageError{err}
+			return cli.Usage(err)
 		}
 	}
-	config, err := f.config()
+	config, err := f.Config()
 	if err != nil {
 		return err
 	}
@@ -102,7 +103,7 @@ func (f *consoleFlags) run(cmd *cobra.Command, open func(*engine.Config) (showin
 		return nil
 	}
 	extent := config.Timeline.Extent()
-	warn(cmd, extent.Warnings...)
+	cli.Warn(cmd, extent.Warnings...)
 	return errors.Join(err, extent.Err)
 }
 

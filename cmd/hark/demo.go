@@ -49,3 +49,10 @@ func openDemo(name string, seed uint64, config *engine.Config) (showing, error) 
 	source, err := open()
 	return showing{source: source, about: about, reopen: open}, err
 }
+
+// applyScenario gives the demo the settings that its scenario needs, unless the flags name the primaries.
+func applyScenario(config *engine.Config, scenario *sim.Scenario) {
+	if c := &config.Band.PUE; scenario.Band != nil && c.Primaries == nil && c.Learn == 0 && !c.Unsupervised {
+		c.Learn = time.Duration(scenario.Band.Learn * float64(time.Second))
+	}
+}

@@ -16,6 +16,7 @@ import (
 	"github.com/hark/hark/capture/input"
 	"github.com/hark/hark/capture/iq"
 	"github.com/hark/hark/capture/unpack"
+	"github.com/hark/hark/cmd/internal/cli"
 	"github.com/hark/hark/detect/engine"
 	"github.com/hark/hark/detect/pue"
 	"github.com/hark/hark/features/burst"
@@ -110,7 +111,7 @@ func (f *enrollFlags) listen(cmd *cobra.Command, path string, enrolment *pue.Enr
 	}}})
 	name := unpack.Name(path)
 	for _, warning := range summary.Warnings {
-		warn(cmd, name+": "+warning)
+		cli.Warn(cmd, name+": "+warning)
 	}
 	switch {
 	case err != nil && (cmd.Context().Err() == nil || path != unpack.Stdin): // Ctrl-C is how a live pipe ends
@@ -118,9 +119,9 @@ func (f *enrollFlags) listen(cmd *cobra.Command, path string, enrolment *pue.Enr
 	case summary.Incidents > 0 && len(marks.list) == 0:
 		return errors.New(name + ": the recording is not clean: it holds jamming, which would be learnt as a primary")
 	case heard == 0:
-		warn(cmd, name+": no burst was found")
+		cli.Warn(cmd, name+": no burst was found")
 	case trusted == 0:
-		warn(cmd, fmt.Sprintf("%s: no annotation marks any of its %d bursts as a primary's; see --ignore-annotations", name, heard))
+		cli.Warn(cmd, fmt.Sprintf("%s: no annotation marks any of its %d bursts as a primary's; see --ignore-annotations", name, heard))
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hark/hark/cmd/internal/cli"
 	"github.com/hark/hark/cmd/internal/traincli"
 	"github.com/hark/hark/detect/model"
 	"github.com/hark/hark/detect/train"
@@ -44,7 +45,7 @@ func (f *evalFlags) eval(cmd *cobra.Command, args []string) error {
 	labels.Column = cmp.Or(f.label, labels.Column)
 	if len(f.benign) > 0 {
 		if labels.Benign = f.benign; len(labels.Classes) > 2 {
-			return usageError{errors.New("--benign needs a model of two classes")}
+			return cli.Usage(errors.New("--benign needs a model of two classes"))
 		}
 	}
 	bar := progress.New(cmd.ErrOrStderr())

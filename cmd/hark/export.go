@@ -13,6 +13,7 @@ import (
 	"github.com/hark/hark/capture"
 	"github.com/hark/hark/capture/iq"
 	"github.com/hark/hark/capture/unpack"
+	"github.com/hark/hark/cmd/internal/cli"
 	"github.com/hark/hark/cmd/internal/disguise"
 	"github.com/hark/hark/cmd/internal/evidence"
 	"github.com/hark/hark/cmd/internal/store"
@@ -56,13 +57,13 @@ func (f *exportFlags) export(cmd *cobra.Command, args []string) error {
 	paths := args[1:]
 	switch {
 	case err != nil:
-		return usageError{err}
+		return cli.Usage(err)
 	case cmd.Flags().Changed("disguise") && !f.anonymize:
-		return usageError{errors.New("--disguise needs --anonymize")}
+		return cli.Usage(errors.New("--disguise needs --anonymize"))
 	case f.output == "-":
-		return usageError{errors.New("-o takes a file; for a pipe, name /dev/stdout")}
+		return cli.Usage(errors.New("-o takes a file; for a pipe, name /dev/stdout"))
 	case !rereadable(paths):
-		return usageError{errors.New("the recordings are read twice, so they must be files")}
+		return cli.Usage(errors.New("the recordings are read twice, so they must be files"))
 	}
 	dir, err := f.data.dir()
 	if err != nil {
@@ -92,7 +93,7 @@ func (f *exportFlags) export(cmd *cobra.Command, args []string) error {
 
 // find analyses recordings as far as the end of one incident.
 func (f *exportFlags) find(ctx context.Context, id int64, paths []string) (found detect.Incident, err error) {
-	config, err := f.config()
+	config, err := f.Config()
 	if err != nil {
 		return found, err
 	}
@@ -132,7 +133,7 @@ func (f *exportFlags) write(cmd *cobra.Command, dir string, export *evidence.Exp
 		return err
 	}
 	if export.Partial {
-		warn(cmd, "not all of this incident's records were kept")
+		cli.Warn(cmd, "not all of this incident's records were kept")
 	}
 	fmt.Fprintf(cmd.ErrOrStderr(), "hark: wrote %d records to %s\n", records, inert.Text(written))
 	return nil
@@ -147,7 +148,7 @@ func spareInputs(output string, inputs []string) error {
 	}
 	for _, input := range inputs {
 		if same(output, input) || same(iq.Base(output)+iq.MetaExtension, iq.Base(input)+iq.MetaExtension) {
-			return usageError{fmt.Errorf("%s: writing it would replace an input", output)}
+			return cli.Usage(fmt.Errorf("%s: writing it would replace an input", output))
 		}
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hark/hark/capture/sim/truth"
+	"github.com/hark/hark/cmd/internal/cli"
 	"github.com/hark/hark/detect"
 	"github.com/hark/hark/detect/engine"
 )
@@ -31,7 +32,7 @@ func newFeaturesCommand() *cobra.Command {
 		Short: "Write the features of recordings as CSV",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return usageError{errors.New("name a kind: frames, flows, windows or bursts")}
+			return cli.Usage(errors.New("name a kind: frames, flows, windows or bursts"))
 		},
 	}
 	for _, command := range featureCommands {
@@ -48,7 +49,7 @@ func newFeatureCommand(kind, short string, prepare func() (featureTable, error))
 	flags.register(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		table, tableErr := prepare()
-		config, configErr := flags.config()
+		config, configErr := flags.Config()
 		if err := errors.Join(tableErr, configErr); err != nil {
 			return err
 		}
@@ -68,8 +69,8 @@ func newFeatureCommand(kind, short string, prepare func() (featureTable, error))
 		if err != nil && summary.Records == 0 {
 			return err
 		}
-		if warn(cmd, summary.Warnings...); out.lines <= 1 {
-			warn(cmd, fmt.Sprintf("the input gives no %s of this kind", kind))
+		if cli.Warn(cmd, summary.Warnings...); out.lines <= 1 {
+			cli.Warn(cmd, fmt.Sprintf("the input gives no %s of this kind", kind))
 		}
 		return errors.Join(err, out.Flush())
 	}
@@ -82,7 +83,7 @@ func newWindowsCommand() *cobra.Command {
 	cmd := newFeatureCommand("windows", "The rows that a detector's model reads; with --labels, a training table", func() (featureTable, error) {
 		table, ok := windowTables[detector]
 		if !ok {
-			return nil, usageError{fmt.Errorf("--for takes one of %s", names)}
+			return nil, cli.Usage(fmt.Errorf("--for takes one of %s", names))
 		}
 		var labels []truth.Label
 		if labelsPath != "" {

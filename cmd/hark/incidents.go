@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hark/hark/capture"
+	"github.com/hark/hark/cmd/internal/cli"
 	"github.com/hark/hark/cmd/internal/findings"
 	"github.com/hark/hark/cmd/internal/store"
 	"github.com/hark/hark/detect"
@@ -104,7 +105,7 @@ func parseWhen(text string, now time.Time) (first, last capture.Time, err error)
 
 func (f *incidentsFlags) list(cmd *cobra.Command, args []string) error {
 	if err := f.parse(args); err != nil {
-		return usageError{err}
+		return cli.Usage(err)
 	}
 	kept, err := f.data.openStore()
 	if err != nil {

@@ -14,8 +14,8 @@ import (
 	"github.com/hark/hark/capture/input"
 	"github.com/hark/hark/capture/live"
 	"github.com/hark/hark/capture/unpack"
-	"github.com/hark/hark/detect/engine"
-	"github.com/hark/hark/tui/inert"
+	"github.com/hark/hark/cmd/internal/cli"
+	"github.com/hark/hark/cmd/internal/scancli"
 )
 
 // inputFlags describe inputs that do not describe themselves.
@@ -23,16 +23,13 @@ type inputFlags struct {
 	options input.Options
 }
 
-func (f *inputFlags) register(cmd *cobra.Command) {
-	cmd.Flags().Var((*siValue)(&f.options.Rate), "rate", "samples a second of raw IQ, or readings a second of a trace without times (250k, 2.048M)")
-	registerSignalFlags(cmd, &f.options.Signal)
-}
+func (f *inputFlags) register(cmd *cobra.Command) { scancli.RegisterInput(cmd, &f.options) }
 
 // open opens recordings, merged by time.
 func (f *inputFlags) open(paths []string) (capture.Source, error) {
 	for _, path := range paths {
 		if path == unpack.Stdin && term.IsTerminal(int(os.Stdin.Fd())) {
-			return nil, usageError{errors.New("standard input is a terminal; pipe a capture in, as in: tcpdump -U -w - | hark watch -")}
+			return nil, cli.Usage(errors.New("standard input is a terminal; pipe a capture in, as in: tcpdump -U -w - | hark watch -"))
 		}
 	}
 	return input.Open(paths, f.options)
@@ -42,7 +39,7 @@ func (f *inputFlags) open(paths []string) (capture.Source, error) {
 func (f *inputFlags) openLive(device string, paths []string) (source capture.Source, name string, err error) {
 	switch {
 	case (device == "") == (len(paths) == 0):
-		return nil, "", usageError{errors.New("give either -i IFACE, or - to read a pipe")}
+		return nil, "", cli.Usage(errors.New("give either -i IFACE, or - to read a pipe"))
 	case device != "":
 		source, err = live.Interface(device)
 		return source, device, err
@@ -66,29 +63,10 @@ func inputName(paths []string) string {
 // analysisFlags are those of every command that runs the detectors.
 type analysisFlags struct {
 	inputFlags
-	models modelFlags
-	band   bandFlags
-	net    netFlags
-	trace  traceFlags
+	scancli.Detectors
 }
 
 func (f *analysisFlags) register(cmd *cobra.Command) {
 	f.inputFlags.register(cmd)
-	f.models.register(cmd)
-	f.band.register(cmd)
-	f.net.register(cmd)
-	f.trace.register(cmd)
-}
-
-func (f *analysisFlags) config() (engine.Config, error) {
-	var config engine.Config
-	err := errors.Join(f.models.apply(&config), f.band.apply(&config), f.net.apply(&config), f.trace.apply(&config))
-	return config, err
-}
-
-// warn prints warnings on standard error.
-func warn(cmd *cobra.Command, warnings ...string) {
-	for _, warning := range warnings {
-		fmt.Fprintln(cmd.ErrOrStderr(), "hark: warning:", inert.Text(warning))
-	}
+	f.Register(cmd)
 }

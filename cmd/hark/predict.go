@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/hark/hark/cmd/internal/cli"
 	"github.com/hark/hark/detect/ml"
 	"github.com/hark/hark/detect/model"
 	"github.com/hark/hark/features/table"
@@ -51,7 +52,7 @@ func predict(cmd *cobra.Command, file model.File, paths []string, allScores bool
 			return err
 		}
 		bar.Clear()
-		if warn(cmd, t.Notes...); out.lines == 0 {
+		if cli.Warn(cmd, t.Notes...); out.lines == 0 {
 			out.Header(header...)
 		}
 		for row := range scores.Rows {

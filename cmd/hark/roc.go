@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hark/hark/cmd/internal/cli"
 	"github.com/hark/hark/cmd/internal/plots"
 	"github.com/hark/hark/detect/model/metrics"
 	"github.com/hark/hark/detect/pue"
@@ -30,7 +31,7 @@ func newROCCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			wild := func(level float64) bool { return !(level >= -10 && level <= 25) }
 			if scenes < 1 || scenes > 1000 || len(levels) == 0 || slices.ContainsFunc(levels, wild) {
-				return usageError{errors.New("--scenes takes 1 to 1000, and --ebn0 values from -10 to 25")}
+				return cli.Usage(errors.New("--scenes takes 1 to 1000, and --ebn0 values from -10 to 25"))
 			}
 			slices.Sort(levels)
 			results, errs := make([]trial.Result, len(levels)), make([]error, len(levels))

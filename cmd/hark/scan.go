@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hark/hark/capture"
+	"github.com/hark/hark/cmd/internal/cli"
 	"github.com/hark/hark/cmd/internal/findings"
 	"github.com/hark/hark/detect"
 	"github.com/hark/hark/detect/engine"
@@ -40,7 +41,7 @@ func newScanCommand() *cobra.Command {
 }
 
 func (f *scanFlags) scan(cmd *cobra.Command, paths []string) error {
-	config, err := f.config()
+	config, err := f.Config()
 	if err != nil {
 		return err
 	}
@@ -73,9 +74,9 @@ func (f *scanFlags) scan(cmd *cobra.Command, paths []string) error {
 	}
 	outputErr := errors.Join(finishBursts(), finishCases(summary))
 	printer.Summary(summary, err)
-	warn(cmd, summary.Warnings...)
+	cli.Warn(cmd, summary.Warnings...)
 	if err = errors.Join(err, outputErr, out.Flush()); err == nil && f.failOnIncident && summary.Incidents > 0 {
-		return errIncidents
+		return cli.ErrIncidents
 	}
 	return err
 }

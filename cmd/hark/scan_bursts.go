@@ -12,6 +12,7 @@ import (
 
 	"github.com/hark/hark/capture/input"
 	"github.com/hark/hark/capture/iq"
+	"github.com/hark/hark/cmd/internal/cli"
 	"github.com/hark/hark/detect/engine"
 	"github.com/hark/hark/detect/pue"
 	"github.com/hark/hark/features/spectrum"
@@ -112,7 +113,7 @@ func annotationOf(b *pue.Judged) iq.Annotation {
 
 func checkAnnotatable(paths []string, target string) error {
 	if info, err := os.Stat(paths[0]); len(paths) > 1 || err != nil || !info.Mode().IsRegular() {
-		return usageError{errors.New("--annotate needs one IQ file as the input")}
+		return cli.Usage(errors.New("--annotate needs one IQ file as the input"))
 	}
 	for _, extension := range []string{iq.MetaExtension, iq.DataExtension} {
 		if _, err := os.Lstat(iq.Base(target) + extension); err == nil {

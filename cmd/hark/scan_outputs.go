@@ -14,6 +14,7 @@ import (
 	"github.com/hark/hark/capture/atomicfile"
 	"github.com/hark/hark/capture/iq"
 	"github.com/hark/hark/capture/unpack"
+	"github.com/hark/hark/cmd/internal/cli"
 	"github.com/hark/hark/cmd/internal/disguise"
 	"github.com/hark/hark/cmd/internal/eve"
 	"github.com/hark/hark/cmd/internal/report"
@@ -54,7 +55,7 @@ func (o *caseOutputs) attach(config *engine.Config, out io.Writer, paths []strin
 	// A forgotten name would otherwise make the first recording the report.
 	if extension := strings.ToLower(filepath.Ext(o.report)); extension != ".html" && extension != ".htm" {
 		if info, err := os.Stat(o.report); err == nil && info.Size() > 0 {
-			return nil, usageError{fmt.Errorf("--report %s: it exists and is not named .html, so hark leaves it alone", o.report)}
+			return nil, cli.Usage(fmt.Errorf("--report %s: it exists and is not named .html, so hark leaves it alone", o.report))
 		}
 	}
 	if _, err := os.Stat(filepath.Dir(o.report)); err != nil {
@@ -93,7 +94,7 @@ func (o *caseOutputs) writeReport(scan report.Case, paths []string) error {
 func (o *caseOutputs) attachEVE(config *engine.Config, out io.Writer, stamp func(capture.Time) capture.Time) (err error) {
 	switch {
 	case !o.eve && o.disguise != disguise.None:
-		return usageError{errors.New("--disguise needs --eve")}
+		return cli.Usage(errors.New("--disguise needs --eve"))
 	case !o.eve:
 		return nil
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/hark/hark/capture"
+	"github.com/hark/hark/cmd/internal/cli"
 	"github.com/hark/hark/cmd/internal/serve"
 	"github.com/hark/hark/cmd/internal/settings"
 	"github.com/hark/hark/cmd/internal/store"
@@ -98,7 +99,7 @@ func (f *serveFlags) load(cmd *cobra.Command, dir string, paths []string) (s set
 		err = errors.New("--block needs a live interface (-i): a pipe may carry a recording, or another network")
 	}
 	if err = cmp.Or(err, s.Check()); err != nil {
-		return s, path, usageError{err}
+		return s, path, cli.Usage(err)
 	}
 	return s, path, nil
 }
@@ -111,7 +112,7 @@ func (f *serveFlags) serve(cmd *cobra.Command, paths []string) (err error) {
 	if config.Settings, config.SettingsPath, err = f.load(cmd, config.Dir, paths); err != nil {
 		return err
 	}
-	if config.Engine, err = f.config(); err != nil {
+	if config.Engine, err = f.Config(); err != nil {
 		return err
 	}
 	if config.Name = config.Settings.Interface; len(paths) > 0 {

@@ -12,6 +12,7 @@ import (
 	"github.com/hark/hark/capture/atomicfile"
 	"github.com/hark/hark/capture/sim"
 	"github.com/hark/hark/capture/sim/truth"
+	"github.com/hark/hark/cmd/internal/cli"
 	"github.com/hark/hark/tui/inert"
 )
 
@@ -31,7 +32,7 @@ func newSimCommand() *cobra.Command {
 				return listScenarios(cmd.OutOrStdout())
 			}
 			if dir == "" {
-				return usageError{errors.New("give a folder for the recordings with -o DIR")}
+				return cli.Usage(errors.New("give a folder for the recordings with -o DIR"))
 			}
 			scenario, err := loadScenario(args[0])
 			if err != nil {
@@ -52,7 +53,7 @@ func newSimCommand() *cobra.Command {
 func loadScenario(name string) (*sim.Scenario, error) {
 	scenario, err := sim.Load(name)
 	if errors.Is(err, sim.ErrUnknown) {
-		return nil, usageError{err}
+		return nil, cli.Usage(err)
 	}
 	return scenario, err
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hark/hark/cmd/internal/cli"
 	"github.com/hark/hark/cmd/internal/traincli"
 	"github.com/hark/hark/detect/train"
 	"github.com/hark/hark/features/table"
@@ -29,7 +30,7 @@ func newTrainCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		options, err := flags.Options()
 		if err != nil {
-			return usageError{err}
+			return cli.Usage(err)
 		}
 		if err := flags.CheckOutput(paths); err != nil {
 			return err

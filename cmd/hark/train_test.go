@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hark/hark/cmd/internal/cli"
 	"github.com/hark/hark/detect/ml"
 )
 
@@ -37,7 +38,7 @@ func typed(ctx context.Context, line string) (string, int) {
 	root.SetArgs(strings.Fields(line))
 	root.SetOut(&out)
 	root.SetErr(&errs)
-	if status := execute(ctx, root); status != 0 {
+	if status := cli.Execute(ctx, root); status != 0 {
 		return errs.String(), status
 	}
 	return out.String(), 0
