@@ -13,8 +13,6 @@ import (
 	"github.com/hark/hark/tui/theme"
 )
 
-func init() { commands = append(commands, newAttachCommand) }
-
 func newAttachCommand() *cobra.Command {
 	var data dataFlag
 	var look theme.Theme

@@ -26,8 +26,6 @@ import (
 	"github.com/hark/hark/tui/theme"
 )
 
-func init() { commands = append(commands, newClusterCommand) }
-
 type clusterFlags struct {
 	options                clustering.Options
 	columns, axes          []string

@@ -78,9 +78,7 @@ func (f *consoleFlags) run(cmd *cobra.Command, open func(*engine.Config) (showin
 	if err != nil {
 		return err
 	}
-	if analysis, err = engine.New(config); err != nil {
-		return err
-	}
+	analysis = engine.New(config)
 
 	ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGHUP) // Bubble Tea does not catch it
 	defer stop()

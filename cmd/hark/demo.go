@@ -11,8 +11,6 @@ import (
 	"github.com/hark/hark/detect/timeline"
 )
 
-func init() { commands = append(commands, newDemoCommand) }
-
 func newDemoCommand() *cobra.Command {
 	var flags consoleFlags
 	var seed uint64

@@ -24,8 +24,6 @@ import (
 	"github.com/hark/hark/tui/inert"
 )
 
-func init() { commands = append(commands, newEnrollCommand) }
-
 type enrollFlags struct {
 	inputFlags
 	output            string

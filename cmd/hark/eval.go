@@ -14,8 +14,6 @@ import (
 	"github.com/hark/hark/tui/progress"
 )
 
-func init() { commands = append(commands, newEvalCommand) }
-
 type evalFlags struct {
 	output traincli.Output
 	label  string

@@ -22,8 +22,6 @@ import (
 	"github.com/hark/hark/tui/inert"
 )
 
-func init() { commands = append(commands, newExportCommand) }
-
 type exportFlags struct {
 	analysisFlags
 	data      dataFlag

@@ -15,16 +15,13 @@ import (
 	"github.com/hark/hark/detect/engine"
 )
 
-func init() { commands = append(commands, newFeaturesCommand) }
-
 // featureTable writes a header to out, and hooks the writing of its rows into config.
 type featureTable func(config *engine.Config, out *csvWriter)
 
-// featureCommands is filled by the init function of each kind's file; see newFeatureCommand.
-var featureCommands []func() *cobra.Command
-
 // windowTables holds, by detector, the rows that its model reads. Where labels is not nil, each row ends with a label.
-var windowTables = map[string]func(config *engine.Config, out *csvWriter, labels []truth.Label){}
+var windowTables = map[string]func(config *engine.Config, out *csvWriter, labels []truth.Label){
+	detect.Jamming: jammingTable, detect.DDoS: targetTable, detect.Botnet: sourceTable,
+}
 
 func newFeaturesCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -32,13 +29,19 @@ func newFeaturesCommand() *cobra.Command {
 		Short: "Write the features of recordings as CSV",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return cli.Usage(errors.New("name a kind: frames, flows, windows or bursts"))
+			return cli.Usage(errors.New("name a kind: frames, links, flows, windows or bursts"))
 		},
 	}
-	for _, command := range featureCommands {
-		cmd.AddCommand(command())
+	plain := func(kind, short string, table featureTable) *cobra.Command {
+		return newFeatureCommand(kind, short, func() (featureTable, error) { return table, nil })
 	}
-	cmd.AddCommand(newWindowsCommand())
+	cmd.AddCommand(
+		plain("frames", "A row for each 802.11 or 802.15.4 frame", frameTable),
+		plain("links", "A row for each radio link in use, every 0.3 s", linkTable),
+		plain("flows", "Two-way flows with CICFlowMeter's features", flowTable),
+		plain("bursts", "A row for each burst in IQ samples", burstTable),
+		newWindowsCommand(),
+	)
 	return cmd
 }
 
@@ -60,10 +63,7 @@ func newFeatureCommand(kind, short string, prepare func() (featureTable, error))
 		defer source.Close()
 		out := newCSVWriter(cmd.OutOrStdout())
 		table(&config, out)
-		analysis, err := engine.New(config)
-		if err != nil {
-			return err
-		}
+		analysis := engine.New(config)
 		out.stamp = analysis.Stamp
 		summary, err := analysis.Run(cmd.Context(), source)
 		if err != nil && summary.Records == 0 {

@@ -3,8 +3,6 @@ package main
 import (
 	"slices"
 
-	"github.com/spf13/cobra"
-
 	"github.com/hark/hark/capture/sim/truth"
 	"github.com/hark/hark/detect"
 	"github.com/hark/hark/detect/engine"
@@ -12,17 +10,6 @@ import (
 	"github.com/hark/hark/features/packet"
 	"github.com/hark/hark/features/radio"
 )
-
-func init() {
-	windowTables[detect.Jamming] = jammingTable
-	add := func(kind, short string, table featureTable) {
-		featureCommands = append(featureCommands, func() *cobra.Command {
-			return newFeatureCommand(kind, short, func() (featureTable, error) { return table, nil })
-		})
-	}
-	add("frames", "A row for each 802.11 or 802.15.4 frame", frameTable)
-	add("links", "A row for each radio link in use, every 0.3 s", linkTable)
-}
 
 func frameTable(config *engine.Config, out *csvWriter) {
 	out.Header("record", "time", "channel", "mhz", "kind", "transmitter", "receiver", "network", "ssid", "signal_dbm", "noise_dbm",

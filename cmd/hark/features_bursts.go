@@ -3,18 +3,10 @@ package main
 import (
 	"math"
 
-	"github.com/spf13/cobra"
-
 	"github.com/hark/hark/detect/engine"
 	"github.com/hark/hark/detect/pue"
 	"github.com/hark/hark/features/burst"
 )
-
-func init() { featureCommands = append(featureCommands, newBurstsCommand) }
-
-func newBurstsCommand() *cobra.Command {
-	return newFeatureCommand("bursts", "One row for each burst in IQ samples", func() (featureTable, error) { return burstTable, nil })
-}
 
 func burstTable(config *engine.Config, out *csvWriter) {
 	for _, name := range []string{"time", "sample_start", "sample_count", "modulation", "centre_hz", "carrier_offset_hz", "duration_s", "power_dbfs"} {

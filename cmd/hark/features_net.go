@@ -1,8 +1,6 @@
 package main
 
 import (
-	"github.com/spf13/cobra"
-
 	"github.com/hark/hark/capture/sim/truth"
 	"github.com/hark/hark/detect"
 	"github.com/hark/hark/detect/botnet"
@@ -12,13 +10,6 @@ import (
 	"github.com/hark/hark/features/host"
 	"github.com/hark/hark/features/packet"
 )
-
-func init() {
-	featureCommands = append(featureCommands, func() *cobra.Command {
-		return newFeatureCommand("flows", "Two-way flows with CICFlowMeter's features", func() (featureTable, error) { return flowTable, nil })
-	})
-	windowTables[detect.DDoS], windowTables[detect.Botnet] = targetTable, sourceTable
-}
 
 func flowTable(config *engine.Config, out *csvWriter) {
 	out.Header(append(append([]string{"Source IP", "Source Port", "Destination IP", "Destination Port", "Protocol", "Timestamp"}, flow.Columns[:]...),

@@ -24,8 +24,6 @@ import (
 	"github.com/hark/hark/tui/inert"
 )
 
-func init() { commands = append(commands, newIncidentsCommand) }
-
 type incidentsFlags struct {
 	data         dataFlag
 	query        store.Query

@@ -10,15 +10,20 @@ import (
 // version is set by the release build.
 var version string
 
-// commands is filled by the init function of each command's file.
-var commands []func() *cobra.Command
-
 func main() { cli.Main(newRoot()) }
 
 func newRoot() *cobra.Command {
 	root := cli.Root("hark", "Listen to a wireless or IoT network and say, with evidence, when it is attacked", version)
-	for _, command := range commands {
-		root.AddCommand(command())
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, command := range commands {
+			command.GroupID = title
+		}
+		root.AddCommand(commands...)
 	}
+	group("The console:", newDemoCommand(), newReplayCommand(), newWatchCommand())
+	group("Recordings:", newScanCommand(), newFeaturesCommand(), newEnrollCommand(), newSimCommand(), newROCCommand())
+	group("The sensor:", newServeCommand(), newAttachCommand(), newIncidentsCommand(), newExportCommand())
+	group("Tables:", newTrainCommand(), newEvalCommand(), newPredictCommand(), newClusterCommand())
 	return root
 }

@@ -12,8 +12,6 @@ import (
 	"github.com/hark/hark/tui/progress"
 )
 
-func init() { commands = append(commands, newPredictCommand) }
-
 // predictCells is how much of a table is held at once, so that one of any length can be read.
 const predictCells = 1 << 20
 

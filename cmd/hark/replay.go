@@ -8,8 +8,6 @@ import (
 	"github.com/hark/hark/detect/timeline"
 )
 
-func init() { commands = append(commands, newReplayCommand) }
-
 func newReplayCommand() *cobra.Command {
 	var flags consoleFlags
 	cmd := &cobra.Command{

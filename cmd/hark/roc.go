@@ -17,8 +17,6 @@ import (
 	"github.com/hark/hark/features/vec"
 )
 
-func init() { commands = append(commands, newROCCommand) }
-
 func newROCCommand() *cobra.Command {
 	var dir string
 	var levels []float64

@@ -14,8 +14,6 @@ import (
 	"github.com/hark/hark/detect/engine"
 )
 
-func init() { commands = append(commands, newScanCommand) }
-
 type scanFlags struct {
 	analysisFlags
 	bursts         burstOutputs
@@ -65,9 +63,7 @@ func (f *scanFlags) scan(cmd *cobra.Command, paths []string) error {
 	if err := errors.Join(burstsErr, casesErr); err != nil {
 		return err
 	}
-	if analysis, err = engine.New(config); err != nil {
-		return err
-	}
+	analysis = engine.New(config)
 	summary, err := analysis.Run(cmd.Context(), source)
 	if err != nil && summary.Records == 0 {
 		return err

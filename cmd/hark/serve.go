@@ -20,8 +20,6 @@ import (
 	"github.com/hark/hark/cmd/internal/store"
 )
 
-func init() { commands = append(commands, newServeCommand) }
-
 // dataFlag names the sensor's folder.
 type dataFlag struct{ path string }
 

@@ -16,8 +16,6 @@ import (
 	"github.com/hark/hark/tui/inert"
 )
 
-func init() { commands = append(commands, newSimCommand) }
-
 func newSimCommand() *cobra.Command {
 	var dir string
 	var seed uint64

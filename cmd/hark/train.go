@@ -13,8 +13,6 @@ import (
 	"github.com/hark/hark/tui/progress"
 )
 
-func init() { commands = append(commands, newTrainCommand) }
-
 func newTrainCommand() *cobra.Command {
 	var flags traincli.Flags
 	cmd := &cobra.Command{

@@ -10,8 +10,6 @@ import (
 	"github.com/hark/hark/detect/timeline"
 )
 
-func init() { commands = append(commands, newWatchCommand) }
-
 func newWatchCommand() *cobra.Command {
 	var flags consoleFlags
 	var device string

@@ -36,8 +36,6 @@ type airPath struct {
 	evicted bool
 }
 
-func newAirPath(config *Config) (*airPath, error) { return &airPath{config: config}, nil }
-
 // start loads the model, which an input without radio frames never needs.
 func (p *airPath) start() {
 	p.tracker = new(radio.Tracker)

@@ -52,8 +52,8 @@ type bandPath struct {
 	display bandDisplay
 }
 
-func newBandPath(config *Config) (*bandPath, error) {
-	return &bandPath{config: config, pue: pue.New(config.Band.PUE)}, nil
+func newBandPath(config *Config) *bandPath {
+	return &bandPath{config: config, pue: pue.New(config.Band.PUE)}
 }
 
 func (p *bandPath) observe(run *Run) {

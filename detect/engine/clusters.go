@@ -19,8 +19,8 @@ type clustersPath struct {
 	now      capture.Time
 }
 
-func newClustersPath(config *Config) (*clustersPath, error) {
-	return &clustersPath{detector: cluster.New(config.Clusters)}, nil
+func newClustersPath(config *Config) *clustersPath {
+	return &clustersPath{detector: cluster.New(config.Clusters)}
 }
 
 func (p *clustersPath) observe(run *Run) {

@@ -45,16 +45,9 @@ type Engine struct {
 }
 
 // New builds an engine. It starts nothing.
-func New(config Config) (*Engine, error) {
+func New(config Config) *Engine {
 	e := &Engine{config: config}
-	air, airErr := newAirPath(&e.config)
-	net, netErr := newNetPath(&e.config)
-	band, bandErr := newBandPath(&e.config)
-	clusters, clustersErr := newClustersPath(&e.config)
-	if err := errors.Join(airErr, netErr, bandErr, clustersErr); err != nil {
-		return nil, err
-	}
-	e.paths = []path{air, net, band, clusters}
+	e.paths = []path{&airPath{config: &e.config}, &netPath{config: &e.config}, newBandPath(&e.config), newClustersPath(&e.config)}
 	e.tracker = detect.NewTracker(cmp.Or(config.FirstID, 1), e, e.publish)
 	e.report.tracker = e.tracker
 	for i, name := range detect.Names {
@@ -63,16 +56,12 @@ func New(config Config) (*Engine, error) {
 	if config.Timeline != nil {
 		config.Timeline.SetModels(config.Models.describe())
 	}
-	return e, nil
+	return e
 }
 
 // Analyse runs a new engine over a source.
 func Analyse(ctx context.Context, source capture.Source, config Config) (Summary, error) {
-	e, err := New(config)
-	if err != nil {
-		return Summary{}, err
-	}
-	return e.Run(ctx, source)
+	return New(config).Run(ctx, source)
 }
 
 // Run analyses the source until it ends or fails or ctx is done, and then judges what is pending, so the

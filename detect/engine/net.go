@@ -39,8 +39,6 @@ type netPath struct {
 	warned bool
 }
 
-func newNetPath(config *Config) (*netPath, error) { return &netPath{config: config}, nil }
-
 func (n *netPath) observe(run *Run) {
 	if len(run.Packets) == 0 || n.config.Net.Off {
 		return

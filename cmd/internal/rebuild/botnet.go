@@ -14,8 +14,6 @@ import (
 	"github.com/hark/hark/features/host"
 )
 
-func init() { builders[detect.Botnet] = buildBotnet }
-
 func buildBotnet(ctx context.Context, _ string) error {
 	s := syllabus{slot: botnet.Slot, rows: 2, attacks: 250, innocents: 480, teach: teachBotnet}
 	return s.build(ctx, train.Options{

@@ -13,8 +13,6 @@ import (
 	"github.com/hark/hark/features/host"
 )
 
-func init() { builders[detect.DDoS] = buildDDoS }
-
 func buildDDoS(ctx context.Context, _ string) error {
 	s := syllabus{slot: ddos.Slot, rows: 4, attacks: 300, innocents: 300, teach: teachDDoS}
 	return s.build(ctx, train.Options{

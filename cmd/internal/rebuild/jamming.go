@@ -24,8 +24,6 @@ import (
 	"github.com/hark/hark/features/table"
 )
 
-func init() { builders[detect.Jamming] = buildJamming }
-
 // ordinaryAir names the real captures that the model learns from. Whole sources are left out, to test on.
 var ordinaryAir = []string{"wifi/benign/asterinos1-*", "wifi/benign/npapoutsakis-*", "wpan/marte77-*"}
 

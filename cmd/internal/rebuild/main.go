@@ -10,10 +10,14 @@ import (
 	"maps"
 	"os"
 	"slices"
+
+	"github.com/hark/hark/detect"
 )
 
-// builders holds, by detector, what trains and writes its model. Each file adds its own in init.
-var builders = map[string]func(ctx context.Context, data string) error{}
+// builders holds, by detector, what trains and writes its model.
+var builders = map[string]func(ctx context.Context, data string) error{
+	detect.Jamming: buildJamming, detect.DDoS: buildDDoS, detect.Botnet: buildBotnet,
+}
 
 func main() {
 	log.SetFlags(0)

@@ -162,8 +162,8 @@ func (s *sensor) startEngine() (err error) {
 		s.Engine.Also(engine.Config{OnRun: func(run *engine.Run) { s.recent.Observe(run.Packets) }})
 	}
 	s.writer.Attach(&s.Engine, s.Settings.Limits(), s.stamp)
-	s.analysis, err = engine.New(s.Engine)
-	return err
+	s.analysis = engine.New(s.Engine)
+	return nil
 }
 
 func (s *sensor) stamp(t capture.Time) capture.Time { return s.analysis.Stamp(t) }
