@@ -3,7 +3,6 @@ package wifi
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/hark/hark/capture"
@@ -14,10 +13,9 @@ import (
 // The thresholds of a beacon flood, in networks never heard before. A sensor that has just tuned in to a
 // crowded place finds dozens at once, but at all strengths, and then no more.
 const (
-	alikeNetworks  = 48  // of the last 64 within ten seconds, at one strength: one radio serves at most 16
+	alikeNetworks  = 33  // within ten seconds, at one strength: one radio serves at most 16
 	steadyNetworks = 20  // a second, in four seconds of ten
 	anyNetworks    = 400 // in ten seconds
-	alikeWithin    = 5   // dB
 	// faintSignal, in dBm, is where the networks at the edge of a sensor's range bunch together.
 	faintSignal = -78
 )
@@ -55,39 +53,6 @@ func (d *directory) find(f *packet.Frame) (*network, bool) {
 
 func (d *directory) get(address packet.MAC) *network { return cmp.Or(d.young[address], d.old[address]) }
 
-// crowd is the latest new networks of a channel.
-type crowd struct {
-	times   [64]capture.Time
-	signals [64]int8
-	next    int
-	// Of a flood: when it began, and its signal.
-	began  capture.Time
-	signal int8
-}
-
-// alike returns the median signal of the last ten seconds' newcomers, and how many lie close to it.
-func (c *crowd) alike(now capture.Time) (median int8, count int) {
-	signals := make([]int8, 0, len(c.signals))
-	for i, signal := range c.signals {
-		if signal != 0 && now.Sub(c.times[i]) < buckets*time.Second {
-			signals = append(signals, signal)
-		}
-	}
-	if len(signals) == 0 {
-		return 0, 0
-	}
-	slices.Sort(signals)
-	median = signals[len(signals)/2]
-	for _, signal := range signals {
-		if near(signal, median) {
-			count++
-		}
-	}
-	return median, count
-}
-
-func near(a, b int8) bool { return max(a, b)-min(a, b) <= alikeWithin }
-
 // observeBeacon counts a channel's new networks. While a flood lasts, besides counts once a second each network
 // that came with it, since some tools repeat one list.
 func (d *Detector) observeBeacon(f *packet.Frame) {
@@ -98,11 +63,7 @@ func (d *Detector) observeBeacon(f *packet.Frame) {
 		if t == nil {
 			return
 		}
-		if t.crowd == nil {
-			t.crowd = new(crowd)
-		}
-		c := t.crowd
-		c.times[c.next], c.signals[c.next], c.next = f.Time, f.Signal, (c.next+1)%len(c.times)
+		t.join(f)
 		t.counted.add(f, 1)
 		return
 	}
@@ -122,9 +83,14 @@ func (d *Detector) judgeBeacons(t *target) finding {
 	if !continues && (count < alikeNetworks || t.counted.total(now, 2) < 5) {
 		return finding{}
 	}
-	signal, alike := t.crowd.alike(now)
-	oneRadio := alike >= alikeNetworks && signal > faintSignal
-	if !continues && !oneRadio && count < anyNetworks && t.counted.reaching(now, steadyNetworks) < 4 {
+	signal, alike, of := t.crowd.alike(now)
+	oneRadio := alike >= max(alikeNetworks, of*3/4) && signal > faintSignal
+	steady := t.counted.reaching(now, steadyNetworks) >= 4
+	flood := oneRadio || steady || count >= anyNetworks
+	if t.crowd.ownClocks(now) { // a dense venue, or a sensor on the move
+		flood = oneRadio && steady
+	}
+	if !continues && !flood {
 		return finding{}
 	}
 	if !t.ongoing() {

@@ -13,9 +13,14 @@ import (
 const (
 	repeatedDismissals  = 45  // to stations that were already gone
 	broadcastDismissals = 30  // to everybody, in at least four of the seconds
-	anyDismissals       = 400 // more than an access point has stations
-	idleRequests        = 80  // of which under a quarter lead to traffic
+	steadyDismissals    = 7   // seconds that each hold one to everybody
+	dismissedStations   = 400 // more than an access point has
+	idleRequests        = 80  // from one radio, of which under a quarter lead to traffic
+	scatteredRequests   = 400 // the same, at all strengths
 )
+
+// farewells is how many frames an orderly parting takes: a disassociation, a deauthentication, and one in reply.
+const farewells = 3
 
 // stationCache remembers what stations did last. A new address takes the place of an old one, so forged
 // addresses cost nothing.
@@ -25,6 +30,9 @@ type stationNote struct {
 	address                    packet.MAC
 	spoke, asked, wasDismissed capture.Time
 	askedOf                    packet.MAC
+	served                     capture.Time // when it was last sent data after being told that it is unknown
+	disowned                   bool         // it has been told so
+	dismissals                 uint8        // since it last asked to join
 	authenticating             bool
 	sequence, retries          uint16 // of the last management frame by or to it
 }
@@ -48,6 +56,12 @@ func (n *stationNote) retransmits(f *packet.Frame) bool {
 }
 
 func (d *Detector) observeTraffic(f *packet.Frame) {
+	if f.Kind == packet.Data && f.Transmitter == f.Network {
+		if note := d.stations.note(f.Receiver); note.disowned {
+			note.served = f.Time
+		}
+		return
+	}
 	note := d.stations.note(f.Transmitter)
 	note.spoke = f.Time
 	if note.asked != 0 && f.Kind == packet.Data {
@@ -58,10 +72,28 @@ func (d *Detector) observeTraffic(f *packet.Frame) {
 	}
 }
 
-// observeDismissal counts, of a network's deauthentications and disassociations, those that dismiss somebody again.
-// besides counts the ones among them that go to everybody.
-func (d *Detector) observeDismissal(f *packet.Frame) {
+// observeAck notes that a station spoke, though the sensor may be too far away to hear it.
+func (d *Detector) observeAck(f *packet.Frame) {
+	if f.Time < d.disowningUntil {
+		d.stations.note(f.Receiver).spoke = f.Time
+	}
+}
+
+// answersStranger reports whether a dismissal is what an access point owes to each frame from a station that it does
+// not know. One that goes on sending data to the station does know it, so the dismissal is somebody else's.
+func (d *Detector) answersStranger(f *packet.Frame, note *stationNote) bool {
 	const notAuthenticated, notAssociated = 6, 7 // reason codes
+	if f.Code != notAuthenticated && f.Code != notAssociated || note.address != f.Receiver {
+		return false
+	}
+	prompt := f.Time.Sub(note.spoke) < 100*time.Millisecond
+	note.spoke, note.disowned, d.disowningUntil = 0, true, f.Time.Add(buckets*time.Second)
+	return prompt && f.Time.Sub(note.served) > 2*time.Second
+}
+
+// observeDismissal counts, of a network's deauthentications and disassociations, those that dismiss somebody again.
+// besides counts the ones among them that go to everybody, and strangers the stations dismissed.
+func (d *Detector) observeDismissal(f *packet.Frame) {
 	station := f.Receiver
 	switch {
 	case f.Receiver.Group():
@@ -70,12 +102,7 @@ func (d *Detector) observeDismissal(f *packet.Frame) {
 		station = f.Transmitter
 	}
 	note := d.stations.note(station)
-	if note.retransmits(f) {
-		return
-	}
-	// An access point owes this answer to each frame from a station that it does not know.
-	if (f.Code == notAuthenticated || f.Code == notAssociated) && station == f.Receiver && f.Time.Sub(note.spoke) < 100*time.Millisecond {
-		note.spoke = 0
+	if note.retransmits(f) || d.answersStranger(f, note) {
 		return
 	}
 	t := d.touch(networkKey(DeauthFlood, f), f, time.Second)
@@ -83,7 +110,11 @@ func (d *Detector) observeDismissal(f *packet.Frame) {
 		return
 	}
 	t.all.add(f, 1)
-	if note.wasDismissed != 0 && f.Time.Sub(note.wasDismissed) < buckets*time.Second {
+	if note.wasDismissed == 0 || f.Time.Sub(note.wasDismissed) >= buckets*time.Second {
+		note.dismissals = 0
+		t.strangers.add(f, 1)
+	}
+	if note.dismissals = min(note.dismissals, farewells) + 1; note.dismissals > farewells {
 		t.counted.add(f, 1)
 		if f.Receiver.Group() {
 			t.besides.add(f, 1)
@@ -95,18 +126,19 @@ func (d *Detector) observeDismissal(f *packet.Frame) {
 func (d *Detector) judgeDismissals(t *target) finding {
 	now := t.last.Time
 	repeated := t.counted.total(now, buckets)
-	strength := max(float64(repeated)/repeatedDismissals, float64(t.all.total(now, buckets))/anyDismissals)
-	if t.besides.reaching(now, 1) >= 4 {
-		strength = max(strength, float64(t.besides.total(now, buckets))/broadcastDismissals)
+	strength := max(float64(repeated)/repeatedDismissals, float64(t.strangers.total(now, buckets))/dismissedStations)
+	broadcasting := t.besides.reaching(now, 1)
+	if broadcasting >= 4 {
+		strength = max(strength, float64(t.besides.total(now, buckets))/broadcastDismissals, float64(broadcasting)/steadyDismissals)
 	}
 	// One ordinary frame after a flood does not prolong it.
-	if strength < 1 || t.all.total(now, 2) < 3 {
+	if strength < 1 || t.all.total(now, 2) < 3 && (broadcasting < steadyDismissals || !t.last.Receiver.Group()) {
 		return finding{}
 	}
 	count, seconds := t.all.burst(now)
 	whom := "Most went to stations that had already been dismissed"
 	switch {
-	case 2*repeated < count:
+	case 2*t.strangers.total(now, buckets) > count:
 		whom = "That is more than a network has stations"
 	case 2*t.besides.total(now, buckets) > repeated:
 		whom = "Most went to all stations at once"
@@ -124,7 +156,7 @@ func (d *Detector) judgeDismissals(t *target) finding {
 }
 
 // observeRequest counts attempts to join a network, each once. besides counts those that went on to send data,
-// and all the addresses that had not asked before.
+// and strangers the addresses that had not asked before.
 func (d *Detector) observeRequest(f *packet.Frame) {
 	if f.Receiver != f.Network || f.Kind == packet.Authentication && f.Code > 1 {
 		return
@@ -137,13 +169,15 @@ func (d *Detector) observeRequest(f *packet.Frame) {
 	note.authenticating = f.Kind == packet.Authentication
 	// A station that has asked again can be dismissed again.
 	note.asked, note.askedOf, note.wasDismissed = f.Time, f.Network, 0
+	note.disowned, note.served = false, 0
 	if continues {
 		return
 	}
 	if t := d.touch(networkKey(AuthFlood, f), f, time.Second); t != nil {
 		t.counted.add(f, 1)
+		t.join(f)
 		if stranger {
-			t.all.add(f, 1)
+			t.strangers.add(f, 1)
 		}
 	}
 }
@@ -152,6 +186,10 @@ func (d *Detector) judgeRequests(t *target) finding {
 	now := t.last.Time
 	requests, joined := t.counted.total(now, buckets), t.besides.total(now, buckets)
 	if requests < idleRequests || 4*joined >= requests || t.counted.total(now, 2) < 8 {
+		return finding{}
+	}
+	// Real stations stand all about, and may be refused, or send data that the sensor cannot hear.
+	if _, alike, of := t.crowd.alike(now); 5*alike < 3*of && requests < scatteredRequests && !t.ongoing() {
 		return finding{}
 	}
 	count, seconds := t.counted.burst(now)
@@ -163,7 +201,7 @@ func (d *Detector) judgeRequests(t *target) finding {
 			{Feature: "requests that led to traffic", Value: 100 * float64(joined) / float64(requests), Unit: "%"},
 		},
 	}
-	if strangers := t.all.total(now, buckets); strangers > requests/2 {
+	if strangers := t.strangers.total(now, buckets); strangers > requests/2 {
 		found.spoofed = uint64(strangers)
 	} else {
 		found.sources = []string{t.last.Transmitter.String()}

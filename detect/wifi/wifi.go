@@ -44,6 +44,8 @@ type Detector struct {
 	swept    capture.Time
 	crowded  capture.Time // when a beacon flood was last seen
 	verdicts []detect.Verdict
+	// Acknowledgements matter only while some station is being told that it is unknown.
+	disowningUntil capture.Time
 }
 
 // targetKey is a kind of flood against a network or, where it names none, a channel.
@@ -56,14 +58,14 @@ type targetKey struct {
 // target is the evidence for one flood.
 type target struct {
 	targetKey
-	// counted is what the rule counts, and the other two qualify it; see each rule.
-	counted, besides, all recent
-	last                  packet.Frame // of those counted
-	touched               bool
-	alarmed               capture.Time // when it last gave a verdict
-	bursty                bool
-	crowd                 *crowd
-	reservedUntil         capture.Time
+	// counted is what the rule counts, and the others qualify it; see each rule.
+	counted, besides, all, strangers recent
+	last                             packet.Frame // of those counted
+	touched                          bool
+	alarmed                          capture.Time // when it last gave a verdict
+	bursty                           bool
+	crowd                            *crowd
+	reservedUntil                    capture.Time
 }
 
 // Observe counts frames, which come in time order.
@@ -85,6 +87,8 @@ func (d *Detector) Observe(frames []packet.Frame) {
 			d.observeRequest(f)
 		case packet.Data, packet.Null, packet.PSPoll, packet.BlockAckRequest:
 			d.observeTraffic(f)
+		case packet.Ack:
+			d.observeAck(f)
 		}
 		if f.Duration >= longReservation || len(d.reserved) > 0 {
 			d.observeReservation(f)
@@ -101,7 +105,7 @@ func (d *Detector) touch(key targetKey, f *packet.Frame, bucket time.Duration) *
 			return nil
 		}
 		t = &target{targetKey: key}
-		t.counted.width, t.besides.width, t.all.width = bucket, bucket, bucket
+		t.counted.width, t.besides.width, t.all.width, t.strangers.width = bucket, bucket, bucket, bucket
 		d.targets[key] = t
 	}
 	if !t.touched {

@@ -42,6 +42,22 @@ func beacon(i int, signal int8) packet.Frame {
 	return packet.Frame{Kind: packet.Beacon, Transmitter: address, Network: address, Receiver: packet.Broadcast, Signal: signal}
 }
 
+// venueBeacon is from one of the radios of a site, which has eight networks on each and was switched on a radio an hour.
+func venueBeacon(i int, signal int8) packet.Frame {
+	f := beacon(i, signal)
+	f.Clock = uint64(1+i/8) * 3600e6
+	return f
+}
+
+// scattered sends from stations all about the sensor.
+func scattered(kind packet.FrameKind, stations int) func(int) packet.Frame {
+	return func(i int) packet.Frame {
+		f := fromStation(kind, i%stations)
+		f.Signal = int8(-80 + i%stations*7%30)
+		return f
+	}
+}
+
 func clearToSend(int) packet.Frame {
 	return packet.Frame{Kind: packet.CTS, Receiver: station, Duration: 32000}
 }
@@ -68,6 +84,12 @@ func TestFloods(t *testing.T) {
 		{"one station, one sequence number", DeauthFlood, ap.String(), spread(100, 0, 3, func(int) packet.Frame { return dismissal(station, 0, 0) })},
 		{"20 ms", DeauthFlood, ap.String(), spread(64, 0, 0.02, func(i int) packet.Frame { return dismissal(station, i, 0) })},
 		{"slow broadcasts", DeauthFlood, ap.String(), spread(80, 0, 20, func(i int) packet.Frame { return dismissal(packet.Broadcast, i, 0) })},
+		{"a broadcast a second", DeauthFlood, ap.String(), spread(20, 0, 20, func(i int) packet.Frame { return dismissal(packet.Broadcast, i, 0) })},
+		{"a busy station that takes no notice", DeauthFlood, ap.String(), spread(600, 0, 10, func(i int) packet.Frame {
+			served := packet.Frame{Kind: packet.Data, Transmitter: ap, Receiver: station, Network: ap}
+			return [...]packet.Frame{fromStation(packet.Data, 0), served, dismissal(station, i, 0)}[i%3]
+		})},
+		{"made-up uptimes", BeaconFlood, "channel 6", spread(400, 0, 8, func(i int) packet.Frame { return venueBeacon(8*i, -50) })},
 		{"disguised as retries", DeauthFlood, ap.String(), spread(400, 0, 2, func(int) packet.Frame { return dismissal(station, 9, packet.Retry) })},
 		{"made-up stations", AuthFlood, ap.String(), spread(300, 0, 3, func(i int) packet.Frame { return fromStation(packet.Authentication, i) })},
 		{"associations", AuthFlood, ap.String(), spread(300, 0, 3, func(i int) packet.Frame { return fromStation(packet.AssociationRequest, i) })},
@@ -81,7 +103,7 @@ func TestFloods(t *testing.T) {
 				t.Fatal("no verdict")
 			}
 			first, last := verdicts[0], verdicts[len(verdicts)-1]
-			if first.Kind != test.kind || first.Victim != test.victim || first.Start.Sub(start) > time.Second/2 || first.Records.First == 0 || len(first.Evidence) == 0 {
+			if first.Kind != test.kind || first.Victim != test.victim || first.Start.Sub(start) > test.frames[farewells].Time.Sub(start)+time.Second/2 || first.Records.First == 0 || len(first.Evidence) == 0 {
 				t.Errorf("%+v", first)
 			}
 			if short := test.frames[len(test.frames)-1].Time.Sub(last.End); short > time.Second || last.Subject != first.Subject {
@@ -102,6 +124,18 @@ func TestOrdinaryAir(t *testing.T) {
 			return dismissal(station, i/16, packet.Retry*packet.FrameFlags(min(i%16, 1)))
 		})},
 		"a restart dismisses everybody once": {spread(200, 0, 1, func(i int) packet.Frame { return dismissal(station+packet.MAC(i), i, 0) })},
+		"a restart disassociates, then deauthenticates": {
+			spread(500, 0, 1, func(i int) packet.Frame { return dismissal(station+packet.MAC(i/2), i, 0) }),
+		},
+		"answers to a station out of earshot": {
+			spread(200, 0, 10, func(int) packet.Frame { return packet.Frame{Kind: packet.Ack, Receiver: station} }),
+			spread(200, 0.002, 10, func(i int) packet.Frame { return dismissal(station, i, 0) }),
+		},
+		"a hall roams, and no data is heard": {spread(200, 0, 5, scattered(packet.Authentication, 200))},
+		"a full access point refuses":        {spread(400, 0, 20, scattered(packet.Authentication, 25))},
+		"a hall of equally loud radios":      {spread(960, 0, 1, func(i int) packet.Frame { return venueBeacon(i%96, -60) })},
+		"600 networks":                       {spread(6000, 0, 1, func(i int) packet.Frame { return venueBeacon(i%600, int8(-90+i%600/16)) })},
+		"a drive through town":               {spread(300, 0, 10, func(i int) packet.Frame { return venueBeacon(8*i, int8(-90+i%25)) })},
 		"answers to a confused station": {
 			spread(200, 0, 10, func(int) packet.Frame { return fromStation(packet.Null, 0) }),
 			spread(200, 0.002, 10, func(i int) packet.Frame { return dismissal(station, i, 0) }),

@@ -1,0 +1,86 @@
+package wifi
+
+import (
+	"slices"
+	"time"
+
+	"github.com/hark/hark/capture"
+	"github.com/hark/hark/features/packet"
+)
+
+// alikeWithin is how far, in dB, the frames of one radio stray from their median.
+const alikeWithin = 5
+
+// crowd is the latest frames of a possible flood. They tell one radio under many names from many radios.
+type crowd struct {
+	members [64]member
+	next    int
+	// Of a flood: when it began, and its signal.
+	began  capture.Time
+	signal int8
+}
+
+type member struct {
+	time   capture.Time
+	clock  uint64 // of a beacon, in µs
+	signal int8
+}
+
+func (t *target) join(f *packet.Frame) {
+	if t.crowd == nil {
+		t.crowd = new(crowd)
+	}
+	c := t.crowd
+	c.members[c.next], c.next = member{f.Time, f.Clock, f.Signal}, (c.next+1)%len(c.members)
+}
+
+func (m *member) recent(now capture.Time) bool {
+	return m.time != 0 && now.Sub(m.time) < buckets*time.Second
+}
+
+// alike returns the median signal of the last ten seconds, how many frames lie close to it, and how many have one.
+func (c *crowd) alike(now capture.Time) (median int8, count, of int) {
+	signals := make([]int8, 0, len(c.members))
+	for _, m := range c.members {
+		if m.signal != 0 && m.recent(now) {
+			signals = append(signals, m.signal)
+		}
+	}
+	if len(signals) == 0 {
+		return 0, 0, 0
+	}
+	slices.Sort(signals)
+	median = signals[len(signals)/2]
+	for _, signal := range signals {
+		if near(signal, median) {
+			count++
+		}
+	}
+	return median, count, len(signals)
+}
+
+func near(a, b int8) bool { return max(a, b)-min(a, b) <= alikeWithin }
+
+// ownClocks reports whether the beacons' timestamps are those of access points that were switched on at different
+// times. A tool gives all its networks one constant or one counter, or numbers that no uptime reaches.
+func (c *crowd) ownClocks(now capture.Time) bool {
+	const longestUptime, together = 1 << 48, 30e6 // µs: nine years, and half a minute
+	clocks, heard := make([]uint64, 0, len(c.members)), 0
+	for _, m := range c.members {
+		if m.recent(now) {
+			if heard++; m.clock < longestUptime {
+				clocks = append(clocks, m.clock)
+			}
+		}
+	}
+	if 2*len(clocks) <= heard {
+		return false
+	}
+	slices.Sort(clocks)
+	for i, half := 0, len(clocks)/2; i+half < len(clocks); i++ {
+		if clocks[i+half]-clocks[i] < together {
+			return false
+		}
+	}
+	return true
+}
