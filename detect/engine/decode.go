@@ -7,8 +7,10 @@ import (
 
 // decoded is a batch on its way from the reading goroutine to the analysis, and back for reuse.
 type decoded struct {
+	// Batch is empty where the rows say all that the analysis needs.
 	capture.Batch
 	packet.Rows
+	warnings               []string
 	marks                  []mark
 	shifts                 []shift
 	malformed, unsupported uint64
@@ -17,14 +19,18 @@ type decoded struct {
 
 // mark ends a run: the analysis then need not touch each record again.
 type mark struct {
-	time                     capture.Time // of the run's last record
-	records, frames, packets int          // where the run ends
+	first, last              capture.Time
+	records, frames, packets int // where the run ends
 	bytes                    uint64
 }
 
 // reader is the first stage. It steadies the time and decodes, while the bytes are still in its cache.
 type reader struct {
-	source    capture.Source
+	source capture.Source
+	// handPackets says that the analysis wants the records of packets, and not only their rows.
+	handPackets bool
+	// batch is read into again, while it is still in the cache, unless it is handed over.
+	batch     capture.Batch
 	decoder   packet.Decoder
 	clock     clock
 	number    uint64
@@ -37,8 +43,12 @@ func (r *reader) run(free <-chan *decoded, full chan<- *decoded, stop <-chan str
 		case <-stop:
 			return
 		case batch := <-free:
-			batch.err = r.source.Read(&batch.Batch)
-			r.decode(batch)
+			batch.err = r.source.Read(&r.batch)
+			batch.warnings = append(batch.warnings[:0], r.batch.Warnings...)
+			batch.Batch.Reset()
+			if onlyPackets := r.decode(batch); r.handPackets || !onlyPackets {
+				batch.Batch, r.batch = r.batch, batch.Batch
+			}
 			last := batch.err != nil
 			if full <- batch; last {
 				return
@@ -47,23 +57,23 @@ func (r *reader) run(free <-chan *decoded, full chan<- *decoded, stop <-chan str
 	}
 }
 
-func (r *reader) decode(batch *decoded) {
+func (r *reader) decode(batch *decoded) (onlyPackets bool) {
 	batch.Rows.Reset()
 	batch.marks, batch.shifts, batch.malformed, batch.unsupported = batch.marks[:0], batch.shifts[:0], 0, 0
-	var bytes uint64
+	records, from, packets, bytes := r.batch.Records, 0, 0, uint64(0)
 	cut := func(end int) {
-		batch.marks = append(batch.marks, mark{batch.Records[end-1].Time, end, len(batch.Frames), len(batch.Packets), bytes})
-		bytes = 0
+		batch.marks = append(batch.marks, mark{records[from].Time, records[end-1].Time, end, len(batch.Frames), len(batch.Packets), bytes})
+		from, bytes = end, 0
 	}
-	for i := range batch.Records {
-		record := &batch.Records[i]
+	for i := range records {
+		record := &records[i]
 		before := r.clock.now
 		var shifted bool
 		if record.Time, shifted = r.clock.advance(record.Time); shifted {
 			batch.shifts = append(batch.shifts, shift{before, r.clock.ahead})
 		}
 		// A tick or a loss is a run of its own.
-		if i > 0 && (record.Time >= r.windowEnd || !record.Heard() || !batch.Records[i-1].Heard()) {
+		if i > 0 && (record.Time >= r.windowEnd || !record.Heard() || !records[i-1].Heard()) {
 			cut(i)
 		}
 		if record.Time >= r.windowEnd {
@@ -74,17 +84,19 @@ func (r *reader) decode(batch *decoded) {
 		}
 		r.number++
 		bytes += uint64(record.Length)
-		switch {
-		case record.Kind != capture.KindPacket:
-		case !record.Link.Supported():
+		if record.Kind != capture.KindPacket {
+			continue
+		}
+		if packets++; !record.Link.Supported() {
 			batch.unsupported++
-		case !r.decoder.Decode(&batch.Rows, record, r.number):
+		} else if !r.decoder.Decode(&batch.Rows, record, r.number) {
 			batch.malformed++
 		}
 	}
-	if len(batch.Records) > 0 {
-		cut(len(batch.Records))
+	if len(records) > 0 {
+		cut(len(records))
 	}
+	return packets == len(records)
 }
 
 // windowStart returns the start of the window that holds t, given an earlier boundary. The grid begins at

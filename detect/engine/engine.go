@@ -21,7 +21,7 @@ const (
 	// shownSilence is the most room that the rest takes on the timeline.
 	shownSilence = 25 * time.Second
 	// inFlight is the number of batches between the two stages.
-	inFlight    = 4
+	inFlight    = 16
 	maxWarnings = 100
 )
 
@@ -72,8 +72,9 @@ func (e *Engine) Run(ctx context.Context, source capture.Source) (Summary, error
 	for range inFlight {
 		free <- new(decoded)
 	}
-	go (&reader{source: source}).run(free, full, stop)
+	go (&reader{source: source, handPackets: e.config.OnRun != nil}).run(free, full, stop)
 	var err error
+	var spent []*decoded
 	for err == nil {
 		select {
 		case <-ctx.Done():
@@ -81,7 +82,13 @@ func (e *Engine) Run(ctx context.Context, source capture.Source) (Summary, error
 		case batch := <-full:
 			e.consume(batch)
 			err = batch.err
-			free <- batch
+			// Waking the reader costs as much as analysing a hundred packets, so it is woken for several batches at once.
+			if spent = append(spent, batch); len(full) <= inFlight/4 {
+				for _, batch := range spent {
+					free <- batch
+				}
+				spent = spent[:0]
+			}
 		}
 	}
 	if errors.Is(err, io.EOF) {
@@ -101,38 +108,40 @@ func (e *Engine) Position(t capture.Time) time.Duration {
 }
 
 func (e *Engine) consume(batch *decoded) {
-	e.warn(batch.Warnings...)
+	e.warn(batch.warnings...)
 	e.summary.Malformed += batch.malformed
 	e.summary.Unsupported += batch.unsupported
 	var from mark
 	shifts := batch.shifts
 	for _, to := range batch.marks {
-		for ; len(shifts) > 0 && shifts[0].after < to.time; shifts = shifts[1:] {
+		for ; len(shifts) > 0 && shifts[0].after < to.last; shifts = shifts[1:] {
 			e.stamps.add(shifts[0])
 			e.warn("time steps back in the input; the analysis carries on across the step")
 		}
-		records := batch.Records[from.records:to.records]
-		if first := &records[0]; first.Heard() {
-			e.advance(first.Time)
+		var records []capture.Record
+		if len(batch.Records) > 0 {
+			records = batch.Records[from.records:to.records]
+		}
+		if records == nil || records[0].Heard() {
+			e.advance(to.first)
 			e.losing = false
 			e.run = Run{records, e.summary.Records + 1, batch.Frames[from.frames:to.frames], batch.Packets[from.packets:to.packets]}
-			e.observe(to.bytes)
+			e.observe(to, uint64(to.records-from.records))
 		} else {
-			e.note(first)
+			e.note(&records[0])
 		}
 		from = to
 	}
 }
 
-func (e *Engine) observe(bytes uint64) {
-	count := uint64(len(e.run.Records))
+func (e *Engine) observe(run mark, count uint64) {
 	if e.summary.Records == 0 {
-		e.summary.Start = e.Stamp(e.run.Records[0].Time)
+		e.summary.Start = e.Stamp(run.first)
 	}
-	e.listened = e.run.Records[count-1].Time
+	e.listened = run.last
 	e.summary.End = e.Stamp(e.listened)
-	e.summary.Records, e.summary.Bytes = e.summary.Records+count, e.summary.Bytes+bytes
-	e.frame.Records, e.frame.Bytes = e.frame.Records+count, e.frame.Bytes+bytes
+	e.summary.Records, e.summary.Bytes = e.summary.Records+count, e.summary.Bytes+run.bytes
+	e.frame.Records, e.frame.Bytes = e.frame.Records+count, e.frame.Bytes+run.bytes
 	if e.config.OnRun != nil {
 		e.config.OnRun(&e.run)
 	}

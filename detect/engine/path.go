@@ -10,8 +10,9 @@ import (
 // Run is a run of records within one window, with their decoded rows. It is valid only during a call.
 // How a window is split into runs varies, and must not change a result.
 type Run struct {
-	Records []capture.Record // no ticks or losses
-	First   uint64           // the number of Records[0]; the others follow in order
+	// Records holds no ticks or losses. A path may be given none where all are packets; Config.OnRun always has them.
+	Records []capture.Record
+	First   uint64 // the number of Records[0]; the others follow in order
 	Frames  []packet.Frame
 	Packets []packet.Packet
 }

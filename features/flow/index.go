@@ -10,7 +10,7 @@ import (
 // index finds the slot of a flow by linear probing. Its hash is keyed, so that traffic cannot be crafted to
 // collide; nothing walks the cells to make a result, so the key changes none.
 type index struct {
-	cells []uint64 // hash<<32 | slot+1, or 0; at most half are in use
+	cells []uint64 // hash<<32 | slot+1, or 0; at most a quarter are in use, which keeps the probes short
 	used  int
 	key   [3]uint64
 }
@@ -34,9 +34,9 @@ func (x *index) end(addr packet.Addr, port uint16) uint32 {
 }
 
 func (x *index) insert(hash, slot uint32) {
-	if x.used++; 2*x.used > len(x.cells) {
+	if x.used++; 4*x.used > len(x.cells) {
 		old := x.cells
-		x.cells = make([]uint64, 4*len(old))
+		x.cells = make([]uint64, 2*len(old))
 		for _, cell := range old {
 			if cell != 0 {
 				x.place(cell)

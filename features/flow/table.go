@@ -92,7 +92,10 @@ func (t *Table[Note]) Find(ref Ref) *Entry[Note] {
 	return nil
 }
 
-// Warm reads the cells of the index that a few coming packets will need, so that their cache misses overlap
+// WarmAhead is the most packets that Warm takes.
+const WarmAhead = 64
+
+// Warm reads the cells and entries that a few coming packets will need, so that their cache misses overlap
 // instead of following each other. It changes no result.
 func (t *Table[Note]) Warm(packets []packet.Packet) {
 	const cached = 1 << 14
@@ -100,9 +103,25 @@ func (t *Table[Note]) Warm(packets []packet.Packet) {
 	if len(cells) <= cached {
 		return
 	}
+	var slots [WarmAhead]uint32
 	for i := range packets {
 		p := &packets[i]
-		sum += cells[(t.index.end(p.Src, p.SrcPort)+t.index.end(p.Dst, p.DstPort)+uint32(p.Proto))&mask]
+		slots[i] = t.index.end(p.Src, p.SrcPort) + t.index.end(p.Dst, p.DstPort) + uint32(p.Proto)
+	}
+	for i, hash := range slots[:len(packets)] {
+		// Most flows lie in their first cell or the next. Where neither fits, slot 0 is read in vain.
+		first, second, slot := cells[hash&mask], cells[(hash+1)&mask], uint32(1)
+		if uint32(second>>32) == hash {
+			slot = uint32(second)
+		}
+		if uint32(first>>32) == hash {
+			slot = uint32(first)
+		}
+		slots[i] = max(slot, 1) - 1
+	}
+	for _, slot := range slots[:len(packets)] {
+		e := t.at(slot)
+		sum += e.Client.Hi + uint64(e.serial)
 	}
 	if t.unproven > t.limits.Unproven/2 {
 		coming := t.nursery[min(int(t.Opened)&(t.limits.Unproven-1), len(t.nursery)):]

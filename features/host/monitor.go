@@ -127,13 +127,12 @@ const amplified = 400
 
 // Observe takes packets in time order.
 func (m *Monitor) Observe(packets []packet.Packet) {
-	const warmAhead = 32
 	if m.acquaintances == nil && len(packets) > 0 {
 		m.acquaintances, m.origin = new([1 << 15]uint16), packets[0].Time
 	}
 	for i := range packets {
-		if i%warmAhead == 0 {
-			m.flows.Warm(packets[i:min(i+warmAhead, len(packets))])
+		if i%flow.WarmAhead == 0 {
+			m.flows.Warm(packets[i:min(i+flow.WarmAhead, len(packets))])
 		}
 		p := &packets[i]
 		if m.number = p.Number; p.Proto == packet.ARP {

@@ -44,13 +44,20 @@ type table[State any] struct {
 	reset   func(*State)
 	index   map[key]*entry[State]
 	recent  [256]*entry[State] // spares most lookups the map
+	// sharing counts the keys by the low bits of their digest, so that most absent ones are not looked up either.
+	sharing []uint16
 	entries []*entry[State]
 	spare   []*entry[State]
 	hand    int
 	evicted uint64
 }
 
+const buckets = 1 << 14
+
 func (t *table[State]) find(k key, digest uint64) *entry[State] {
+	if int(digest%buckets) >= len(t.sharing) || t.sharing[digest%buckets] == 0 {
+		return nil
+	}
 	recent := &t.recent[digest>>56]
 	if e := *recent; e != nil && e.key == k && e.at >= 0 {
 		return e
@@ -76,8 +83,9 @@ func (t *table[State]) add(k key) *entry[State] {
 		t.evicted++
 	}
 	if t.index == nil {
-		t.index = map[key]*entry[State]{}
+		t.index, t.sharing = map[key]*entry[State]{}, make([]uint16, buckets)
 	}
+	t.sharing[k.digest()%buckets]++
 	if len(t.spare) == 0 {
 		t.spare = append(t.spare, new(entry[State]))
 	}
@@ -94,6 +102,7 @@ func (t *table[State]) remove(e *entry[State]) {
 	t.entries[e.at], last.at = last, e.at
 	t.entries, t.spare, e.at = t.entries[:len(t.entries)-1], append(t.spare, e), -1
 	delete(t.index, e.key)
+	t.sharing[e.key.digest()%buckets]--
 }
 
 // expire removes the entries last touched before a time.
