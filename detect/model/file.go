@@ -133,7 +133,7 @@ func decodeBody(body []byte) (file File, err error) {
 		if err := json.Unmarshal(card, &m.Card); err != nil {
 			return nil, damaged(err)
 		}
-		if m.Classifier, err = m.Settings.decode(classifier); err != nil {
+		if m.Classifier, err = m.Settings.Decode(classifier); err != nil {
 			return nil, err
 		}
 		file = append(file, m)

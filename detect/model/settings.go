@@ -95,7 +95,8 @@ func (s Settings) Fit(ctx context.Context, d, test ml.Dataset, seed uint64, prog
 		SquaredError: s.SquaredError, Validation: test, Seed: seed, Progress: progress})
 }
 
-func (s Settings) decode(stored []byte) (ml.Classifier, error) {
+// Decode reads what a classifier of the method encoded.
+func (s Settings) Decode(stored []byte) (ml.Classifier, error) {
 	switch s.Method {
 	case LSH:
 		return lsh.Decode(stored)

@@ -1,6 +1,7 @@
 package train
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"net"
@@ -10,10 +11,10 @@ import (
 	"strings"
 
 	"github.com/hark/hark/capture/delimited"
+	"github.com/hark/hark/detect/ml"
 	"github.com/hark/hark/detect/model"
 	"github.com/hark/hark/detect/model/prepare"
 	"github.com/hark/hark/features/table"
-	"github.com/hark/hark/features/vec"
 )
 
 // The reasons for leaving a column out.
@@ -35,30 +36,69 @@ const auditRows = 2048
 
 // Audit is the verdict on a table's columns.
 type Audit struct {
-	Kept              []*table.Column
+	Kept Selection
+	// Strays holds Inspection.Stray of each kept column.
+	Strays            []*table.Word
 	Dropped, Suspects []model.Finding
 	// Clocks names the columns that tell the time, whether or not they were kept.
 	Clocks []string
 }
 
+// Probe is what it takes to judge a column by itself.
+type Probe struct {
+	// Rows is a sample, and Classes holds the class of each.
+	Rows, Classes []int32
+	Files         int
+	// Skip names the label. With NoAudit no column gets a reason or a suspicion.
+	Skip    string
+	NoAudit bool
+}
+
+// Inspection is what a Probe finds in a column.
+type Inspection struct {
+	// Why says why it should be left out, and Suspicion why it is suspect if kept. Either may be "".
+	Why, Suspicion string
+	Categorical    bool
+	// Stray is its first word that stands for no number, and Unit its first value if all are like "12 dBm".
+	Stray, Unit *table.Word
+}
+
+// Inspect judges a whole column.
+func (p Probe) Inspect(column *table.Column) (in Inspection) {
+	if column.Name == p.Skip {
+		return in
+	}
+	if at := slices.IndexFunc(column.Words, func(word table.Word) bool { return math.IsNaN(word.Number) }); at >= 0 {
+		in.Stray = &column.Words[at]
+	}
+	if in.Categorical = prepare.Categorical(column); hasUnits(column) {
+		in.Unit = &column.Words[0]
+	}
+	if !p.NoAudit {
+		in.Why, in.Suspicion = p.judge(column, in.Categorical)
+	}
+	return in
+}
+
 // NewAudit picks the columns to learn from. classOf holds each row's class, from model.Labels.Encode.
 // It reads Label, SplitBy, Clock, Keep, Drop and NoAudit from the options.
-func NewAudit(t *table.Table, classOf []int32, o *Options) (*Audit, error) {
+func NewAudit(ctx context.Context, store Store, classOf []int32, o *Options) (*Audit, error) {
+	t := store.Table()
 	orders, err := columnOrders(t, o)
 	if err != nil {
 		return nil, err
 	}
+	label, _ := t.Column(o.Label) // columnOrders found it
 	// The sample does not follow the seed, so that all runs on a table use the same columns.
 	rows := sample(labelled(classOf), classOf, auditRows, 0)
-	reasons, suspicions := make([]string, len(t.Columns)), make([]string, len(t.Columns))
-	vec.Parallel(len(t.Columns), 1, func(c, _ int) {
-		if column := t.Columns[c]; orders[column] != orderLabel && !o.NoAudit {
-			reasons[c], suspicions[c] = inspect(t, column, rows, classOf)
-		}
-	})
+	inspections, err := store.Inspect(ctx, Probe{rows, ml.Gather(classOf, rows), len(t.Parts), label.Name, o.NoAudit})
+	if err != nil {
+		return nil, err
+	}
 	a := &Audit{Dropped: []model.Finding{}}
 	for c, column := range t.Columns {
-		why := reasons[c]
+		in := inspections[c]
+		why := in.Why
 		if why == whyClock && !parseName(column.Name).calendar() {
 			a.Clocks = append(a.Clocks, column.Name)
 		}
@@ -70,21 +110,20 @@ func NewAudit(t *table.Table, classOf []int32, o *Options) (*Audit, error) {
 		case whyAsked, whySplit, whyClock:
 			why = order
 		}
-		if orders[column] == "" && (why == "" || why == whyRowNumber && !parseName(column.Name).rowNumber()) {
-			if err := checkUnits(t, column); err != nil {
-				return nil, err
-			}
+		if in.Unit != nil && orders[column] == "" && (why == "" || why == whyRowNumber && !parseName(column.Name).rowNumber()) {
+			return nil, fmt.Errorf("%s: the column %q holds numbers with units, such as %.40q; move the unit to the header, or --keep the column as names",
+				t.Where(in.Unit.Row), column.Name, in.Unit.Text)
 		}
 		if why != "" {
 			a.Dropped = append(a.Dropped, model.Finding{Column: column.Name, Why: why})
 			continue
 		}
-		a.Kept = append(a.Kept, column)
-		if suspicions[c] != "" {
-			a.Suspects = append(a.Suspects, model.Finding{Column: column.Name, Why: suspicions[c]})
+		a.Kept.Places, a.Kept.Categorical, a.Strays = append(a.Kept.Places, c), append(a.Kept.Categorical, in.Categorical), append(a.Strays, in.Stray)
+		if in.Suspicion != "" {
+			a.Suspects = append(a.Suspects, model.Finding{Column: column.Name, Why: in.Suspicion})
 		}
 	}
-	if len(a.Kept) == 0 {
+	if len(a.Kept.Places) == 0 {
 		return nil, nothingLeft(t, a.Dropped)
 	}
 	return a, nil
@@ -137,10 +176,9 @@ func splitColumn(t *table.Table, by string) (*table.Column, error) {
 	return t.Column(by)
 }
 
-// inspect returns why a column should be left out, and why it is suspect if kept. Either may be "".
-func inspect(t *table.Table, column *table.Column, rows, classOf []int32) (why, suspicion string) {
-	name, words := parseName(column.Name), prepare.Categorical(column)
-	values := tabulate(column, rows, classOf)
+func (p Probe) judge(column *table.Column, words bool) (why, suspicion string) {
+	name, rows := parseName(column.Name), p.Rows
+	values := tabulate(column, rows, p.Classes)
 	switch same := constant(column); {
 	case same && column.Key(0) == "":
 		why = whyEmpty
@@ -154,9 +192,9 @@ func inspect(t *table.Table, column *table.Column, rows, classOf []int32) (why, 
 		why = whyConstant
 	case name.label() || values.twin(words, name.maybeLabel()):
 		why = whyTwin
-	case name.rowNumber() || words && len(column.Words) > max(t.Rows()/2, 20) || !words && numbering(column):
+	case name.rowNumber() || words && len(column.Words) > max(len(column.Cells)/2, 20) || !words && numbering(column):
 		why = whyRowNumber
-	case !words && rising(t, column):
+	case !words && rising(column, p.Files):
 		why = whyRising
 	}
 	return why, values.suspicion(words)
@@ -239,9 +277,9 @@ func numbering(column *table.Column) bool {
 }
 
 // rising says that a column mostly rises from row to row, and hardly falls but where a new file begins.
-func rising(t *table.Table, column *table.Column) bool {
+func rising(column *table.Column, files int) bool {
 	rows := len(column.Cells)
-	rises, falls, allowed := 0, 0, max(len(t.Parts)-1, 0)+rows/500
+	rises, falls, allowed := 0, 0, max(files-1, 0)+rows/500
 	for row := 1; row < rows && falls <= allowed; row++ {
 		if column.Cells[row] > column.Cells[row-1] {
 			rises++
@@ -252,17 +290,16 @@ func rising(t *table.Table, column *table.Column) bool {
 	return rows >= 30 && falls <= allowed && rises > rows/2
 }
 
-// checkUnits refuses a column of measurements such as "12 dBm", which would be taken for names.
-func checkUnits(t *table.Table, column *table.Column) error {
-	if len(column.Words) < min(t.Rows()/2+1, 20) {
-		return nil
+// hasUnits recognises a column of measurements such as "12 dBm", which would be taken for names.
+func hasUnits(column *table.Column) bool {
+	if len(column.Words) < min(len(column.Cells)/2+1, 20) {
+		return false
 	}
 	for _, word := range column.Words[:min(len(column.Words), 100)] {
 		number := strings.TrimLeft(strings.TrimRight(word.Key, "abcdefghijklmnopqrstuvwxyzμ%°/ "), "$€£")
 		if _, err := strconv.ParseFloat(strings.Replace(number, ",", ".", 1), 64); err != nil || number == word.Key {
-			return nil
+			return false
 		}
 	}
-	first := column.Words[0]
-	return fmt.Errorf("%s: the column %q holds numbers with units, such as %.40q; move the unit to the header, or --keep the column as names", t.Where(first.Row), column.Name, first.Text)
+	return true
 }

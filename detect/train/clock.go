@@ -1,6 +1,7 @@
 package train
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -21,13 +22,18 @@ type clock struct {
 
 // rowTimes returns a time for each row and describes the split. Unless columns are named, it takes the first of the
 // clocks that tells both the day and the hour, or else joins a date to a time of day.
-func rowTimes(t *table.Table, named, found []string, rows []int32) ([]float64, string, error) {
-	if len(named) > 0 {
-		found = named
+func (j *job) rowTimes(ctx context.Context) ([]float64, string, error) {
+	names := j.audit.Clocks
+	if len(j.Clock) > 0 {
+		names = j.Clock
 	}
 	var parts []clock
-	for _, name := range found {
-		c, err := readClock(t, name, rows)
+	for _, name := range names {
+		column, err := j.load(ctx, name)
+		if err != nil {
+			return nil, "", err
+		}
+		c, err := readClock(j.table, column, j.rows)
 		if err != nil {
 			return nil, "", err
 		}
@@ -45,18 +51,14 @@ func rowTimes(t *table.Table, named, found []string, rows []int32) ([]float64, s
 	whole := parts[0]
 	for _, part := range parts[1:] {
 		whole.name += " and " + part.name
-		for _, row := range rows {
+		for _, row := range j.rows {
 			whole.times[row] += part.times[row]
 		}
 	}
 	return whole.times, "by time (" + whole.name + "), the latest held out", nil
 }
 
-func readClock(t *table.Table, name string, rows []int32) (clock, error) {
-	column, err := t.Column(name)
-	if err != nil {
-		return clock{}, err
-	}
+func readClock(t *table.Table, column *table.Column, rows []int32) (clock, error) {
 	c := clock{name: column.Name, times: make([]float64, t.Rows())}
 	var parser delimited.Times
 	for _, word := range column.Words {
@@ -81,7 +83,7 @@ func readClock(t *table.Table, name string, rows []int32) (clock, error) {
 		}
 	}
 	if len(column.Words) == 0 { // a number orders the rows by itself, unless it is a spreadsheet's count of days
-		c.hasDay, c.hasHours = true, delimited.Key(name) != "date"
+		c.hasDay, c.hasHours = true, delimited.Key(column.Name) != "date"
 		for row := range c.times {
 			if !c.hasHours {
 				c.times[row] *= secondsPerDay

@@ -60,6 +60,12 @@ type groups struct {
 	count int
 }
 
+// Group numbers fingerprints in order of appearance, and counts those that differ.
+func Group(prints []uint64) (of []int32, count int) {
+	g := groupsOf(prints)
+	return g.of, g.count
+}
+
 // groupsOf numbers well-mixed keys in order of appearance. A Go map takes four times as long.
 func groupsOf(keys []uint64) groups {
 	g := groups{of: make([]int32, len(keys))}

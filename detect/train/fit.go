@@ -3,6 +3,7 @@ package train
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/hark/hark/detect/ml"
 	"github.com/hark/hark/detect/ml/balance"
@@ -11,7 +12,6 @@ import (
 	"github.com/hark/hark/detect/model"
 	"github.com/hark/hark/detect/model/metrics"
 	"github.com/hark/hark/detect/model/prepare"
-	"github.com/hark/hark/features/table"
 )
 
 // fold is a split as the learners take it. All of its preparation comes from its training rows alone.
@@ -19,57 +19,75 @@ type fold struct {
 	rows        split
 	stats       []prepare.Stats
 	plan        prepare.Plan
-	train, test ml.Dataset
+	train, test Rows
 	// imbalance is that of train before balancing.
 	imbalance float64
 }
 
-func (j *job) prepare(rows split) fold {
-	columns, classes := j.audit.Kept, len(j.labels.Classes)
+func (j *job) prepare(ctx context.Context, store Store, rows split) (f fold, err error) {
+	kept, classes := j.audit.Kept, len(j.labels.Classes)
 	distinct, weights := mergeCopies(rows.train, j.classOf, j.copies)
-	f := fold{rows: rows, stats: prepare.Measure(columns, distinct, func(c *table.Column) bool { return j.categorical[c] })}
-	f.plan = prepare.NewPlan(f.stats, j.Linear)
-	for c, column := range columns {
+	if f.stats, err = store.Measure(ctx, kept, distinct); err != nil {
+		return f, err
+	}
+	f.rows, f.plan = rows, prepare.NewPlan(f.stats, j.Linear)
+	for c, stray := range j.audit.Strays {
 		// A stray word may lie among the held-out rows alone.
-		f.plan[c].Dirty = !j.categorical[column] && prepare.HasWords(column)
+		f.plan[c].Dirty = !kept.Categorical[c] && stray != nil
 	}
-	f.train = ml.Dataset{X: f.plan.Apply(columns, distinct), Y: ml.Gather(j.classOf, distinct), Classes: classes, Weights: weights}
-	f.test = ml.Dataset{X: f.plan.Apply(columns, rows.test), Y: ml.Gather(j.classOf, rows.test), Classes: classes}
-	f.imbalance = balance.Ratio(f.train)
-	return f
+	f.train = store.Prepare(kept.Places, f.plan, distinct, ml.Dataset{Y: ml.Gather(j.classOf, distinct), Classes: classes, Weights: weights})
+	f.test = store.Prepare(kept.Places, f.plan, rows.test, ml.Dataset{Y: ml.Gather(j.classOf, rows.test), Classes: classes})
+	f.imbalance = balance.Ratio(f.train.Labels())
+	return f, nil
 }
 
-// Balance makes prepared training rows ready for a learner: it balances them, caps them and weighs the classes.
-func (o *Options) Balance(ctx context.Context, d ml.Dataset, balancer model.Balancing, progress ml.Progress) (ml.Dataset, error) {
-	d, err := balancer.Apply(ctx, d, o.Seed, progress)
+// balance makes prepared training rows ready for a learner: it balances them, caps them and weighs the classes.
+func (j *job) balance(ctx context.Context, rows Rows, balancer model.Balancing, progress ml.Progress) (Rows, error) {
+	rows, err := rows.Balance(ctx, balancer, j.Seed, progress)
 	if err != nil {
-		return d, err
+		return nil, err
 	}
-	if o.MaxRows > 0 && len(d.Y) > o.MaxRows {
-		d = d.Subset(sample(ml.Indices(len(d.Y)), d.Y, o.MaxRows, o.Seed))
+	if classes := rows.Labels().Y; j.MaxRows > 0 && len(classes) > j.MaxRows {
+		rows = rows.Subset(sample(ml.Indices(len(classes)), classes, j.MaxRows, j.Seed))
 	}
-	if o.ObservedPriors {
-		return d, nil
+	if j.ObservedPriors {
+		return rows, nil
 	}
-	return d.Reweighted(1), nil
+	return rows.Weighted(rows.Labels().Reweighted(1).Weights), nil
 }
 
-// balancedFolds prepares and balances each of the splits.
-func (j *job) balancedFolds(ctx context.Context, splits []split, balancer model.Balancing) (folds []fold, err error) {
-	for _, rows := range splits {
-		f := j.prepare(rows)
-		if f.train, err = j.Balance(ctx, f.train, balancer, nil); err != nil {
-			return nil, err
-		}
-		folds = append(folds, f)
+// withinCapacity samples rows that are too many for a learner. Each class keeps its share of the weight.
+func (j *job) withinCapacity(rows Rows, settings model.Settings) Rows {
+	all, capacity := rows.Labels(), rows.Capacity(settings)
+	if len(all.Y) <= capacity {
+		return rows
 	}
-	return folds, nil
+	note := fmt.Sprintf("%s learns from a sample of at most %d rows, its limit on a cluster", settings.Method, capacity)
+	if !slices.Contains(j.report.Notes, note) {
+		j.note("%s", note)
+	}
+	rows = rows.Subset(sample(ml.Indices(len(all.Y)), all.Y, capacity, j.Seed))
+	few := rows.Labels()
+	before, after, weights := all.ClassWeights(), few.ClassWeights(), make([]float32, len(few.Y))
+	for i, class := range few.Y {
+		weights[i] = few.Weight(i) * float32(before[class]/after[class]*float64(len(few.Y))/float64(len(all.Y)))
+	}
+	return rows.Weighted(weights)
+}
+
+// balancedFold prepares and balances a split.
+func (j *job) balancedFold(ctx context.Context, store Store, rows split, balancer model.Balancing) (fold, error) {
+	f, err := j.prepare(ctx, store, rows)
+	if err == nil {
+		f.train, err = j.balance(ctx, f.train, balancer, nil)
+	}
+	return f, err
 }
 
 // trainBehind adds a result for each learner.
 func (j *job) trainBehind(ctx context.Context, balancer model.Balancing, main fold) (err error) {
 	elapsed := j.stopwatch()
-	if main.train, err = j.Balance(ctx, main.train, balancer, j.progress("balancing by "+balancer.String())); err != nil {
+	if main.train, err = j.balance(ctx, main.train, balancer, j.progress("balancing by "+balancer.String())); err != nil {
 		return err
 	}
 	balanceTime := elapsed()
@@ -99,11 +117,11 @@ func (j *job) trainOne(ctx context.Context, settings model.Settings, balancer mo
 	if err := j.fit(ctx, m, main); err != nil {
 		return result, err
 	}
-	result.FitTime, m.Epochs = elapsed(), epochsOf(m.Classifier, len(main.test.Y) > 0)
-	if len(main.test.Y) == 0 {
+	result.FitTime, m.Epochs = elapsed(), epochsOf(m.Classifier, len(main.rows.test) > 0)
+	if len(main.rows.test) == 0 {
 		return result, nil
 	}
-	tally, err := measure(ctx, m.Classifier, main.test, j.progress("testing "+settings.Method))
+	tally, err := main.test.Test(ctx, m.Settings, m.Classifier, j.progress("testing "+settings.Method))
 	if err != nil {
 		return result, err
 	}
@@ -111,22 +129,27 @@ func (j *job) trainOne(ctx context.Context, settings model.Settings, balancer mo
 	if !j.Refit {
 		return result, nil
 	}
-	whole, err := j.balancedFolds(ctx, []split{{train: j.rows}}, balancer)
+	whole, err := j.balancedFold(ctx, j.store, split{train: j.rows}, balancer)
 	if err != nil {
 		return result, err
 	}
 	m.Provenance.Refit = true
-	return result, j.fit(ctx, m, whole[0])
+	return result, j.fit(ctx, m, whole)
 }
 
 // fit gives a model its classifier, and records what that was trained on.
 func (j *job) fit(ctx context.Context, m *model.Model, f fold) (err error) {
 	m.Inputs = f.plan
-	p := &m.Provenance
-	p.Rows, p.Fitted, p.ImbalanceBefore, p.ImbalanceAfter = len(f.rows.train), len(f.train.Y), f.imbalance, balance.Ratio(f.train)
-	// The test curve is drawn from a sample, since it is measured after every epoch.
-	watched := f.test.Subset(sample(ml.Indices(len(f.test.Y)), make([]int32, len(f.test.Y)), 4096, j.Seed))
-	m.Classifier, err = m.Settings.Fit(ctx, f.train, watched, j.Seed, j.progress("training "+m.Settings.Method))
+	p, rows := &m.Provenance, j.withinCapacity(f.train, m.Settings)
+	p.Rows, p.Fitted, p.ImbalanceBefore, p.ImbalanceAfter = len(f.rows.train), len(rows.Labels().Y), f.imbalance, balance.Ratio(rows.Labels())
+	var watched ml.Dataset
+	if tested := len(f.rows.test); m.Settings.Network() {
+		// The test curve is drawn from a sample, since it is measured after every epoch.
+		if watched, err = f.test.Subset(sample(ml.Indices(tested), make([]int32, tested), 4096, j.Seed)).Fetch(ctx); err != nil {
+			return err
+		}
+	}
+	m.Classifier, err = rows.Fit(ctx, m.Settings, watched, j.Seed, j.progress("training "+m.Settings.Method))
 	if machine, ok := m.Classifier.(*svm.Model); ok && err == nil {
 		p.SupportVectors, p.Approximate = machine.SupportVectors(), machine.Approximate()
 	}
@@ -148,7 +171,8 @@ func epochsOf(classifier ml.Classifier, tested bool) (epochs []model.Epoch) {
 	return epochs
 }
 
-func measure(ctx context.Context, classifier ml.Classifier, test ml.Dataset, progress ml.Progress) (*metrics.Tally, error) {
+// Test tallies a classifier's answers on prepared rows.
+func Test(ctx context.Context, classifier ml.Classifier, test ml.Dataset, progress ml.Progress) (*metrics.Tally, error) {
 	scores, err := ml.ScoreAll(ctx, classifier, test.X, progress)
 	if err != nil {
 		return nil, err
@@ -156,15 +180,6 @@ func measure(ctx context.Context, classifier ml.Classifier, test ml.Dataset, pro
 	tally := metrics.NewTally(test.Classes)
 	tally.Add(test.Y, scores)
 	return tally, nil
-}
-
-// try fits settings to a balanced fold and tests them on it.
-func (j *job) try(ctx context.Context, settings model.Settings, f fold) (*metrics.Tally, error) {
-	classifier, err := settings.Fit(ctx, f.train, ml.Dataset{}, j.Seed, nil)
-	if err != nil {
-		return nil, err
-	}
-	return measure(ctx, classifier, f.test, nil)
 }
 
 // crossValidate returns the balanced accuracy of each of Options.Folds.
@@ -177,12 +192,16 @@ func (j *job) crossValidate(ctx context.Context, settings model.Settings, balanc
 		return nil, err
 	}
 	progress := j.progress("cross-validating " + settings.Method)
-	for i := range splits {
-		folds, err := j.balancedFolds(ctx, splits[i:i+1], balancer)
+	for i, sides := range splits {
+		f, err := j.balancedFold(ctx, j.store, sides, balancer)
 		if err != nil {
 			return nil, err
 		}
-		tally, err := j.try(ctx, settings, folds[0])
+		classifier, err := j.withinCapacity(f.train, settings).Fit(ctx, settings, ml.Dataset{}, j.Seed, nil)
+		if err != nil {
+			return nil, err
+		}
+		tally, err := f.test.Test(ctx, settings, classifier, nil)
 		if err != nil {
 			return nil, err
 		}

@@ -2,6 +2,7 @@ package train
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -28,7 +29,7 @@ type splitter struct {
 	seed    uint64
 }
 
-func (j *job) newSplitter() (s *splitter, err error) {
+func (j *job) newSplitter(ctx context.Context) (s *splitter, err error) {
 	s = &splitter{classOf: j.classOf, seed: j.Seed, copies: &j.copies}
 	scarce := j.report.Distinct < fewestDistinct
 	if scarce {
@@ -37,13 +38,16 @@ func (j *job) newSplitter() (s *splitter, err error) {
 	}
 	switch {
 	case j.SplitBy == ByTime:
-		s.times, s.description, err = rowTimes(j.table, j.Clock, j.audit.Clocks, j.rows)
+		s.times, s.description, err = j.rowTimes(ctx)
 	case j.SplitBy == ByFile && j.splitColumn == nil:
 		s.description, s.related = "by file", groups{count: len(j.table.Parts)}
 		for i, part := range j.table.Parts {
 			s.related.of = append(s.related.of, slices.Repeat([]int32{int32(i)}, part.End-len(s.related.of))...)
 		}
 	case j.splitColumn != nil:
+		if err := j.store.Load(ctx, j.splitColumn); err != nil {
+			return nil, err
+		}
 		s.description, s.related = "by "+j.splitColumn.Name, groupsOf(Fingerprints([]*table.Column{j.splitColumn}))
 	case scarce:
 		s.description, s.related = "by row", groups{ml.Indices(len(j.classOf)), len(j.classOf)}

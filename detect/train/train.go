@@ -17,6 +17,7 @@ import (
 // job is one table on its way through training.
 type job struct {
 	Options
+	store  Store
 	table  *table.Table
 	report Report
 
@@ -24,7 +25,6 @@ type job struct {
 	classOf     []int32 // for each row of the table
 	rows        []int32 // those with a label
 	audit       *Audit
-	categorical map[*table.Column]bool
 	copies      groups
 	splitColumn *table.Column
 	splitter    *splitter
@@ -34,22 +34,31 @@ type job struct {
 // Run trains and measures every combination of the learners and the balancers.
 // The same table and options give the same models, unless a time budget cuts the tuning short.
 func Run(ctx context.Context, t *table.Table, o Options) (*Report, error) {
+	return RunOn(ctx, memory{table: t}, o)
+}
+
+// RunOn is Run for a table in any Store.
+func RunOn(ctx context.Context, store Store, o Options) (*Report, error) {
+	t := store.Table()
 	if len(o.Balancers) == 0 {
 		o.Balancers = []model.Balancing{{}}
 	}
-	j := &job{Options: o, table: t, report: Report{Notes: slices.Clone(t.Notes)}}
+	j := &job{Options: o, store: store, table: t, report: Report{Notes: slices.Clone(t.Notes)}}
 	j.progress("auditing the columns")
-	if err := j.readLabels(); err != nil {
+	if err := j.readLabels(ctx); err != nil {
 		return nil, err
 	}
-	if err := j.chooseColumns(); err != nil {
+	if err := j.chooseColumns(ctx); err != nil {
 		return nil, err
 	}
-	sides, err := j.holdOut()
+	sides, err := j.holdOut(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", t.Source(), err)
 	}
-	main := j.prepare(sides)
+	main, err := j.prepare(ctx, store, sides)
+	if err != nil {
+		return nil, err
+	}
 	j.noteOddValues(main.stats)
 	for _, balancer := range j.Balancers {
 		if err := j.trainBehind(ctx, balancer, main); err != nil {
@@ -63,8 +72,17 @@ func (j *job) note(format string, values ...any) {
 	j.report.Notes = append(j.report.Notes, fmt.Sprintf(format, values...))
 }
 
-func (j *job) readLabels() error {
-	column, err := j.table.Column(j.Label)
+// load returns a column with its cells.
+func (j *job) load(ctx context.Context, name string) (*table.Column, error) {
+	column, err := j.table.Column(name)
+	if err != nil {
+		return nil, err
+	}
+	return column, j.store.Load(ctx, column)
+}
+
+func (j *job) readLabels(ctx context.Context) error {
+	column, err := j.load(ctx, j.Label)
 	if err != nil {
 		return err
 	}
@@ -87,22 +105,25 @@ func (j *job) countClasses(rows []int32) []int {
 	return ml.Dataset{Y: ml.Gather(j.classOf, rows), Classes: len(j.labels.Classes)}.Counts()
 }
 
-func (j *job) chooseColumns() (err error) {
-	if j.audit, err = NewAudit(j.table, j.classOf, &j.Options); err != nil {
+func (j *job) chooseColumns(ctx context.Context) (err error) {
+	if j.audit, err = NewAudit(ctx, j.store, j.classOf, &j.Options); err != nil {
 		return err
 	}
 	if j.splitColumn, err = splitColumn(j.table, j.SplitBy); err != nil {
 		return err
 	}
-	j.categorical = map[*table.Column]bool{}
-	for _, column := range j.audit.Kept {
-		j.categorical[column] = prepare.Categorical(column)
+	classes, digest := j.classOf, uint64(0)
+	j.copies.of, j.copies.count, err = j.store.Copies(ctx, j.audit.Kept.Places, func(prints []uint64) {
+		for i, class := range classes[:len(prints)] {
+			if class != model.Unlabelled {
+				digest = mix(digest + prints[i] + uint64(class))
+			}
+		}
+		classes = classes[len(prints):]
+	})
+	if err != nil {
+		return err
 	}
-	prints, digest := Fingerprints(j.audit.Kept), uint64(0)
-	for _, row := range j.rows {
-		digest = mix(digest + prints[row] + uint64(j.classOf[row]))
-	}
-	j.copies = groupsOf(prints)
 	j.report.Distinct, j.report.Suspects = j.copies.among(j.rows), j.audit.Suspects
 	j.provenance = model.Provenance{Note: j.Note, Digest: fmt.Sprintf("%016x", digest), Seed: j.Seed, Dropped: j.audit.Dropped, ObservedPriors: j.ObservedPriors}
 	j.provenance.Sources = sourcesOf(j.table)
@@ -117,9 +138,9 @@ func sourcesOf(t *table.Table) (sources []model.Source) {
 	return sources
 }
 
-func (j *job) holdOut() (sides split, err error) {
+func (j *job) holdOut(ctx context.Context) (sides split, err error) {
 	if j.Holdout > 0 || j.Folds > 0 || j.Tuning.Trials > 0 {
-		if j.splitter, err = j.newSplitter(); err != nil {
+		if j.splitter, err = j.newSplitter(ctx); err != nil {
 			return sides, err
 		}
 	}
@@ -160,9 +181,8 @@ func (j *job) noteOddValues(stats []prepare.Stats) {
 			continue
 		}
 		missing, infinite = missing+s.Missing, infinite+s.Infinite
-		words := j.audit.Kept[c].Words
-		if at := slices.IndexFunc(words, func(word table.Word) bool { return math.IsNaN(word.Number) }); at >= 0 {
-			j.note("%s: %.40q and any other words among the numbers of %q count as missing", j.table.Where(words[at].Row), words[at].Text, s.Name)
+		if word := j.audit.Strays[c]; word != nil {
+			j.note("%s: %.40q and any other words among the numbers of %q count as missing", j.table.Where(word.Row), word.Text, s.Name)
 		}
 	}
 	if missing > 0 {

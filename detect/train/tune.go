@@ -65,7 +65,7 @@ func rounded(value float64) float64 {
 // tuner tries settings on the folds of a sample of the training rows.
 type tuner struct {
 	*job
-	folds     []fold
+	trial     Trial
 	tuned     *model.Tuned
 	outOfTime func() bool
 	progress  ml.Progress
@@ -85,7 +85,7 @@ func (j *job) tune(ctx context.Context, settings model.Settings, balancer model.
 	if err != nil {
 		return settings, nil, err
 	}
-	if t.folds, err = j.balancedFolds(ctx, splits, balancer); err != nil {
+	if t.trial, err = j.newTrial(ctx, rows, splits, balancer); err != nil {
 		return settings, nil, err
 	}
 	t.tuned = &model.Tuned{Folds: len(splits), Rows: len(rows)}
@@ -101,17 +101,52 @@ func (j *job) tune(ctx context.Context, settings model.Settings, balancer model.
 	return settings, t.tuned, err
 }
 
-// validate pools the test rows of all folds.
-func (t *tuner) validate(ctx context.Context, settings model.Settings) (*metrics.Summary, error) {
-	pooled := metrics.NewTally(len(t.labels.Classes))
-	for _, f := range t.folds {
-		tally, err := t.try(ctx, settings, f)
+// newTrial brings a sample into memory, and prepares and balances its folds.
+func (j *job) newTrial(ctx context.Context, rows []int32, splits []split, balancer model.Balancing) (Trial, error) {
+	trial := Trial{Seed: j.Seed}
+	few, err := j.store.Gather(ctx, rows)
+	if err != nil {
+		return trial, err
+	}
+	for _, sides := range splits {
+		f, err := j.balancedFold(ctx, memory{few, rows}, sides, balancer)
+		if err != nil {
+			return trial, err
+		}
+		trial.Train, trial.Test = append(trial.Train, f.train.Labels()), append(trial.Test, f.test.Labels())
+	}
+	return trial, nil
+}
+
+// Trial is the folds that settings are tried on.
+type Trial struct {
+	Train, Test []ml.Dataset
+	Seed        uint64
+}
+
+// Validate fits the settings to each fold, and pools the test rows of all.
+func (t Trial) Validate(ctx context.Context, settings model.Settings) (*metrics.Tally, error) {
+	pooled := metrics.NewTally(t.Train[0].Classes)
+	for i, rows := range t.Train {
+		classifier, err := settings.Fit(ctx, rows, ml.Dataset{}, t.Seed, nil)
+		if err != nil {
+			return nil, err
+		}
+		tally, err := Test(ctx, classifier, t.Test[i], nil)
 		if err != nil {
 			return nil, err
 		}
 		pooled.Merge(tally)
 	}
-	return pooled.Summary(t.labels.Classes), nil
+	return pooled, nil
+}
+
+func (t *tuner) validate(ctx context.Context, settings model.Settings) (*metrics.Summary, error) {
+	tallies, err := t.store.Validate(ctx, t.trial, []model.Settings{settings})
+	if err != nil {
+		return nil, err
+	}
+	return tallies[0].Summary(t.labels.Classes), nil
 }
 
 // sweepK picks the odd k from 3 to 17 with the least log loss, as the LSH paper does.
@@ -152,25 +187,30 @@ func (t *tuner) search(ctx context.Context, defaults model.Settings, space []dim
 	for _, d := range space {
 		problem.Bounds = append(problem.Bounds, d.Bound)
 	}
-	// The time is checked before each trial, so that the trials made are the first of those that more time would allow.
+	// The time is checked between trials, so that the trials made are the first of those that more time would allow.
 	problem.Fitness = func(ctx context.Context, points [][]float64) ([]float64, error) {
-		values := make([]float64, len(points))
-		for i := 0; i < len(points) && tuned.Trials < t.Tuning.Trials && !t.outOfTime(); i++ {
-			settings := defaults
-			for d, value := range points[i] {
-				space[d].set(&settings, value)
+		settings, values := slices.Repeat([]model.Settings{defaults}, len(points)), make([]float64, len(points))
+		for i, point := range points {
+			for d, value := range point {
+				space[d].set(&settings[i], value)
 			}
-			summary, err := t.validate(ctx, settings)
-			if err != nil {
-				return nil, err
-			}
+		}
+		if t.outOfTime() {
+			return values, nil
+		}
+		tallies, err := t.store.Validate(ctx, t.trial, settings)
+		if err != nil {
+			return nil, err
+		}
+		for i, tally := range tallies {
+			summary := tally.Summary(t.labels.Classes)
 			if values[i] = fitness(summary); values[i] > highest {
-				best, highest, tuned.Best = settings, values[i], float64(summary.BalancedAccuracy)
+				best, highest, tuned.Best = settings[i], values[i], float64(summary.BalancedAccuracy)
 			}
 			tuned.Trials++
 			tuned.X, tuned.Y = append(tuned.X, float64(tuned.Trials)), append(tuned.Y, tuned.Best)
-			t.progress.Report(float64(tuned.Trials) / float64(t.Tuning.Trials))
 		}
+		t.progress.Report(float64(tuned.Trials) / float64(t.Tuning.Trials))
 		return values, nil
 	}
 	maximise := ainet.Maximise
@@ -178,6 +218,6 @@ func (t *tuner) search(ctx context.Context, defaults model.Settings, space []dim
 		maximise, tuned.Search = ainet.RandomSearch, "random search"
 	}
 	_, err = maximise(ctx, problem, ainet.Options{Cells: 6, Clones: 2, Generations: t.Tuning.Trials, Evaluations: t.Tuning.Trials, Seed: t.Seed,
-		Stop: func() bool { return tuned.OutOfTime || tuned.Trials >= t.Tuning.Trials }})
+		Batch: t.store.AtOnce(), Stop: func() bool { return tuned.OutOfTime || tuned.Trials >= t.Tuning.Trials }})
 	return best, err
 }

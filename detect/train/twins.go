@@ -33,10 +33,10 @@ type entry struct {
 
 const absentValue = -1e300
 
-func tabulate(column *table.Column, rows, classOf []int32) contingency {
+func tabulate(column *table.Column, rows, classes []int32) contingency {
 	c := contingency{entries: make([]entry, len(rows))}
 	for i, row := range rows {
-		value, class := column.Number(int(row)), classOf[row]
+		value, class := column.Number(int(row)), classes[i]
 		if word, ok := table.WordOf(column.Cells[row]); ok && math.IsNaN(value) {
 			value = absentValue * float64(2+word)
 		} else if math.IsNaN(value) {

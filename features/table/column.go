@@ -112,10 +112,16 @@ func (c *Column) word(field []byte, number float64) float64 {
 	if cell, ok := c.bySpelling[string(field)]; ok {
 		return cell
 	}
+	cell := c.cellOf(newWord(delimited.Text(field), number))
+	c.bySpelling[string(field)] = cell
+	return cell
+}
+
+// cellOf returns the cell for a word in the next row.
+func (c *Column) cellOf(word Word) float64 {
 	if c.bySpelling == nil {
 		c.bySpelling, c.byKey = map[string]float64{}, map[string]float64{}
 	}
-	word := newWord(delimited.Text(field), number)
 	cell, ok := c.byKey[word.Key]
 	if !ok {
 		cell = math.Float64frombits(wordTag | uint64(len(c.Words)))
@@ -123,6 +129,20 @@ func (c *Column) word(field []byte, number float64) float64 {
 		c.Words = append(c.Words, word)
 		c.byKey[word.Key] = cell
 	}
-	c.bySpelling[string(field)] = cell
 	return cell
+}
+
+// AppendRows adds the listed rows of another column.
+func (c *Column) AppendRows(other *Column, rows []int32) {
+	cells := make([]float64, len(other.Words)) // 0 until the word is met
+	for _, row := range rows {
+		cell := other.Cells[row]
+		if word, ok := WordOf(cell); ok {
+			if cells[word] == 0 {
+				cells[word] = c.cellOf(other.Words[word])
+			}
+			cell = cells[word]
+		}
+		c.Cells = append(c.Cells, cell)
+	}
 }

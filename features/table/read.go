@@ -59,6 +59,8 @@ type scanner struct {
 	use       func(*Table) error
 	table     *Table
 	total     int
+	// matched, if set, hears of each file before its first row is read.
+	matched func(*delimited.Reader)
 }
 
 func (s *scanner) open(path string) (*unpack.Stream, error) {
@@ -69,7 +71,11 @@ func (s *scanner) open(path string) (*unpack.Stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	return unpack.Reader(input)
+	stream, err := unpack.Reader(input)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return stream, nil
 }
 
 func (s *scanner) readFile(ctx context.Context, path string) error {
@@ -83,9 +89,12 @@ func (s *scanner) readFile(ctx context.Context, path string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
+	if s.matched != nil {
+		s.matched(file.reader)
+	}
 	s.table.Parts = append(s.table.Parts, Part{name, s.table.Rows()})
 	for ; s.total%4096 != 0 || s.goOn(ctx); s.total++ {
-		if len(s.table.lines) < min(s.batchRows, cap(s.table.lines)) && file.appendPlain(s.table) {
+		if len(s.table.Lines) < min(s.batchRows, cap(s.table.Lines)) && file.appendPlain(s.table) {
 			continue
 		}
 		fields, err := file.reader.Next()
@@ -95,7 +104,7 @@ func (s *scanner) readFile(ctx context.Context, path string) error {
 			}
 			return nil
 		}
-		if err == nil && len(s.table.lines) == s.batchRows {
+		if err == nil && len(s.table.Lines) == s.batchRows {
 			if err := s.flush(name); err != nil {
 				return err
 			}
@@ -137,14 +146,14 @@ func (s *scanner) flush(name string) error {
 	for _, column := range s.table.Columns {
 		*column = Column{Name: column.Name, Cells: column.Cells[:0]}
 	}
-	*s.table = Table{Columns: s.table.Columns, Parts: []Part{{Name: name}}, lines: s.table.lines[:0]}
+	*s.table = Table{Columns: s.table.Columns, Parts: []Part{{Name: name}}, Lines: s.table.Lines[:0]}
 	return nil
 }
 
 // reserve makes room for one more row, growing all columns at once.
 func (t *Table) reserve(expected int) error {
-	rows := len(t.lines)
-	if rows < cap(t.lines) {
+	rows := len(t.Lines)
+	if rows < cap(t.Lines) {
 		return nil
 	}
 	limit := MaxCells / len(t.Columns)
@@ -152,7 +161,7 @@ func (t *Table) reserve(expected int) error {
 		return fmt.Errorf("the table passes the limit of %d cells (%d rows of %d columns)", MaxCells, limit, len(t.Columns))
 	}
 	size := min(max(expected, rows+rows/2, 256), limit)
-	t.lines = append(make([]int32, 0, size), t.lines...)
+	t.Lines = append(make([]int32, 0, size), t.Lines...)
 	for _, column := range t.Columns {
 		column.Cells = append(make([]float64, 0, size), column.Cells...)
 	}
@@ -227,7 +236,7 @@ func (f *file) appendPlain(t *Table) bool {
 }
 
 func (f *file) count(t *Table) {
-	t.lines = append(t.lines, int32(f.reader.Line()))
+	t.Lines = append(t.Lines, int32(f.reader.Line()))
 	t.Parts[len(t.Parts)-1].End++
 }
 

@@ -16,8 +16,8 @@ type Table struct {
 	Parts []Part
 	// Notes lists what the reader left out.
 	Notes []string
-
-	lines []int32
+	// Lines holds the line on which each row began in its file.
+	Lines []int32
 }
 
 // Part is the rows of one file, which end before row End.
@@ -53,7 +53,7 @@ func (t *Table) Rows() int {
 	if len(t.Columns) == 0 {
 		return 0
 	}
-	return len(t.Columns[0].Cells)
+	return max(len(t.Columns[0].Cells), len(t.Lines)) // the cells may lie on a cluster
 }
 
 // Names lists the columns.
@@ -97,7 +97,7 @@ func (t *Table) Source() string {
 func (t *Table) Where(row int) string {
 	for _, part := range t.Parts {
 		if row < part.End {
-			return fmt.Sprintf("%s: line %d", part.Name, t.lines[row])
+			return fmt.Sprintf("%s: line %d", part.Name, t.Lines[row])
 		}
 	}
 	return fmt.Sprint("row ", row+1)

@@ -33,6 +33,8 @@ const (
 type Options struct {
 	Kernel    Kernel
 	Bandwidth float64 // multiplies the bandwidths that KDE chooses
+	// Columns is the width of the whole model, if this is a part for Join.
+	Columns int
 }
 
 // Model is a fitted classifier.
@@ -67,7 +69,7 @@ func Fit(ctx context.Context, d ml.Dataset, o Options) (*Model, error) {
 	case Normal:
 		m.densities = fitNormals(d)
 	case KDE:
-		m.densities, err = fitKernels(ctx, d, bandwidth)
+		m.densities, err = fitKernels(ctx, d, bandwidth, cmp.Or(o.Columns, d.X.Cols))
 	default:
 		err = fmt.Errorf("unknown kernel %q: use %s or %s", o.Kernel, KDE, Normal)
 	}

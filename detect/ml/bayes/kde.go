@@ -32,7 +32,7 @@ type column struct {
 	logs  vec.Matrix // the log probability of each bin (row) in each class
 }
 
-func fitKernels(ctx context.Context, d ml.Dataset, bandwidth float64) (kernels, error) {
+func fitKernels(ctx context.Context, d ml.Dataset, bandwidth float64, columns int) (kernels, error) {
 	byClass := d.ByClass()
 	// Every class has the same say in where the bins fall.
 	var sample []int32
@@ -42,7 +42,7 @@ func fitKernels(ctx context.Context, d ml.Dataset, bandwidth float64) (kernels, 
 			sample = append(sample, rows[i*len(rows)/n])
 		}
 	}
-	bins := max(8, min(maxBins, maxEntries/(d.X.Cols*d.Classes)))
+	bins := max(8, min(maxBins, maxEntries/(columns*d.Classes)))
 	k, counts, totals := make(kernels, d.X.Cols), d.Counts(), d.ClassWeights()
 	err := ml.Each(ctx, len(k), 1, nil, func(c, _ int) {
 		values := make([]float32, len(sample))

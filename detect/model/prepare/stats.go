@@ -49,14 +49,14 @@ func binMiddle(bin uint16) float64 {
 	return float64(math.Float32frombits(uint32(bin)<<binShift | 1<<(binShift-1)))
 }
 
-// HasWords says that a column holds words that stand for no number.
-func HasWords(column *table.Column) bool {
+// hasWords says that a column holds words that stand for no number.
+func hasWords(column *table.Column) bool {
 	return slices.ContainsFunc(column.Words, func(word table.Word) bool { return math.IsNaN(word.Number) })
 }
 
 // Categorical says whether a column is read as categories. A few words among many numbers are missing values.
 func Categorical(column *table.Column) bool {
-	if !HasWords(column) {
+	if !hasWords(column) {
 		return false
 	}
 	words, numbers := 0, 0
