@@ -1,0 +1,34 @@
+// Command hark-spark runs hark's scans and trainings on a Spark cluster.
+package main
+
+import (
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hark/hark/cmd/internal/cli"
+	"github.com/hark/hark/cmd/internal/spark"
+)
+
+// version is set by the release build.
+var version string
+
+func main() {
+	signal.Ignore(syscall.SIGPIPE) // under `| head`, a write must fail and not kill, so that the job is cancelled
+	cli.Main(newRoot())
+}
+
+func newRoot() *cobra.Command {
+	root := cli.Root("hark-spark", "Scan archives of recordings, and train on large tables, on a Spark cluster", version)
+	root.AddCommand(newScanCommand(), newTrainCommand(), &cobra.Command{
+		Use:    spark.TaskCommand + " STAGE USER",
+		Short:  "Run tasks on an executor",
+		Hidden: true,
+		Args:   cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return spark.Serve(cmd.Context(), args, cmd.InOrStdin(), cmd.OutOrStdout())
+		},
+	})
+	return root
+}

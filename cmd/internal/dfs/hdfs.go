@@ -1,0 +1,102 @@
+package dfs
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/user"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/colinmarc/hdfs/v2"
+)
+
+const (
+	namenodePort = "8020"
+	patience     = 10 * time.Second // for a namenode's first answer
+)
+
+const userVariable = "HADOOP_USER_NAME"
+
+// User is the name under which HDFS is used.
+func User() (string, error) {
+	if name := os.Getenv(userVariable); name != "" {
+		return name, nil
+	}
+	current, err := user.Current()
+	if err != nil {
+		return "", err
+	}
+	return current.Username, nil
+}
+
+// SetUser changes User. It must come before the first use of HDFS.
+func SetUser(name string) error { return os.Setenv(userVariable, name) }
+
+// servers holds a func() (system, error) for each namenode. A failure is kept too, so that many paths wait once.
+var servers sync.Map
+
+func connect(server string) (system, error) {
+	once, _ := servers.LoadOrStore(server, sync.OnceValues(func() (system, error) {
+		client, err := dial(strings.TrimPrefix(server, scheme))
+		if err != nil {
+			return nil, fmt.Errorf("cannot reach %s: %w", server, err)
+		}
+		return remote{client}, nil
+	}))
+	return once.(func() (system, error))()
+}
+
+func dial(address string) (*hdfs.Client, error) {
+	if _, _, err := net.SplitHostPort(address); err != nil {
+		address += ":" + namenodePort
+	}
+	var client *hdfs.Client
+	answered := make(chan error, 1)
+	go func() { // the library has no time limit
+		var err error
+		if client, err = hdfs.New(address); err == nil {
+			_, err = client.Stat("/")
+		}
+		answered <- err
+	}()
+	select {
+	case err := <-answered:
+		return client, err
+	case <-time.After(patience):
+		return nil, fmt.Errorf("no answer in %v", patience)
+	}
+}
+
+type remote struct{ *hdfs.Client }
+
+func (r remote) open(name string) (io.ReadSeekCloser, error) { return r.Open(name) }
+
+func (r remote) create(name string) (io.WriteCloser, error) {
+	file, err := r.Create(name)
+	return replicated{file}, err
+}
+
+func (r remote) list(name string) ([]string, error) {
+	folder, err := r.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	return folder.Readdirnames(0)
+}
+
+// replicated is a file whose Close waits until the namenode has heard of its last block.
+type replicated struct{ *hdfs.FileWriter }
+
+func (f replicated) Close() error {
+	err := f.FileWriter.Close()
+	for wait := time.Millisecond; errors.Is(err, hdfs.ErrReplicating) && wait < time.Minute; wait *= 2 {
+		time.Sleep(wait)
+		err = f.FileWriter.Close()
+	}
+	return err
+}
