@@ -11,8 +11,7 @@ import (
 	"io"
 	"slices"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/hark/hark/capture/textfile"
 )
 
 // The limits of a table.
@@ -58,8 +57,9 @@ type Reader struct {
 func NewReader(input io.Reader, options Options) (*Reader, error) {
 	buffered := bufio.NewReader(input)
 	r := &Reader{input: buffered, ragged: options.Ragged, nextLine: 1}
+	// The decoder hands on 4 kB at a time, so a table that cannot begin with a byte-order mark goes around it.
 	if start, _ := buffered.Peek(1); len(start) == 1 && start[0] >= 0xef {
-		r.input = transform.NewReader(buffered, unicode.BOMOverride(transform.Nop))
+		r.input = textfile.Decode(buffered)
 	}
 	sample, err := r.lookAhead(cmp.Or(options.Lookahead, 500))
 	if err != nil {

@@ -3,17 +3,15 @@
 package sim
 
 import (
-	"bytes"
 	"cmp"
 	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
+	"github.com/hark/hark/capture/textfile"
 )
 
 //go:embed scenarios/*.toml
@@ -22,8 +20,10 @@ var builtIn embed.FS
 // Default is the scenario that the demo plays.
 const Default = "tour"
 
-// maxSeconds is a month.
-const maxSeconds = 31 * 24 * 3600
+const (
+	maxSeconds = 31 * 24 * 3600 // a month
+	maxFile    = 1 << 20
+)
 
 // Scenario is a TOML file. Each of its parts gives recordings of one kind.
 type Scenario struct {
@@ -63,7 +63,7 @@ var ErrUnknown = errors.New("no such scenario or file")
 func Load(name string) (*Scenario, error) {
 	text, err := builtIn.ReadFile("scenarios/" + name + ".toml")
 	if err != nil {
-		text, err = os.ReadFile(name)
+		text, err = textfile.Load(name, maxFile)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s: %w; the built-in ones are %s", name, ErrUnknown, strings.Join(Names(), ", "))
@@ -80,14 +80,7 @@ func Load(name string) (*Scenario, error) {
 
 func parse(text []byte) (*Scenario, error) {
 	var s Scenario
-	err := toml.NewDecoder(bytes.NewReader(bytes.TrimPrefix(text, []byte("\ufeff")))).DisallowUnknownFields().Decode(&s)
-	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		line, _ := unknown.Errors[0].Position()
-		return nil, fmt.Errorf("line %d: unknown key %s", line, strings.Join(unknown.Errors[0].Key(), "."))
-	} else if fault, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := fault.Position()
-		return nil, fmt.Errorf("line %d: %w", line, err)
-	} else if err != nil {
+	if err := textfile.TOML(text, &s); err != nil {
 		return nil, err
 	}
 	for _, name := range s.With {

@@ -49,7 +49,7 @@ func same(a, b []capture.Record) bool {
 
 func TestFaultsAreNamed(t *testing.T) {
 	for text, want := range map[string]string{
-		"seconds = 5\n[air]\nchanel = 6\n": "line 3: unknown key air.chanel",
+		"seconds = 5\n[air]\nchanel = 6\n": `line 3: unknown key "air.chanel"`,
 		"seconds = five\n":                 "line 1",
 		`with = ["nothing"]`:               "nothing is not a built-in",
 	} {
@@ -57,4 +57,19 @@ func TestFaultsAreNamed(t *testing.T) {
 			t.Errorf("%q gave %v", text, err)
 		}
 	}
+}
+
+func FuzzScenario(f *testing.F) {
+	for _, name := range Names() {
+		text, _ := builtIn.ReadFile("scenarios/" + name + ".toml")
+		if !strings.HasPrefix(name, "bench") && len(text) < 2000 {
+			f.Add(text)
+		}
+	}
+	f.Fuzz(func(_ *testing.T, text []byte) {
+		if scenario, err := parse(text); err == nil {
+			scenario.Seconds = min(scenario.Seconds, 1)
+			_, _ = scenario.Recordings(1)
+		}
+	})
 }

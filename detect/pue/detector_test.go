@@ -199,7 +199,8 @@ func TestPrimariesFile(t *testing.T) {
 		t.Errorf("the file did not survive reading: %v", err)
 	}
 	for damaged, want := range map[string]string{
-		text[:len(text)/2]: "not a primaries file",
+		"Dear reader":      "not a primaries file",
+		text[:len(text)/2]: "is not JSON",
 		strings.Replace(text, `"version": 1`, `"version": 2`, 1): "version 2",
 		strings.Replace(text, `"carrier"`, `"x"`, 1):             "carrier is missing",
 		strings.Replace(text, `"spread"`, `"x"`, 1):              "spreads above 0",

@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/hark/hark/capture/textfile"
 	"github.com/hark/hark/features/burst"
 	"github.com/hark/hark/features/spectrum"
 )
@@ -85,21 +86,19 @@ func WritePrimaries(out io.Writer, primaries []Primary) error {
 
 // ReadPrimaries reads what WritePrimaries wrote.
 func ReadPrimaries(input io.Reader) ([]Primary, error) {
-	text, err := io.ReadAll(io.LimitReader(input, maxFileBytes+1))
+	text, err := textfile.Read(input, maxFileBytes)
 	if err != nil {
 		return nil, err
 	}
-	if len(text) > maxFileBytes {
-		return nil, fmt.Errorf("it is past the limit of %d MB for a primaries file", maxFileBytes>>20)
-	}
-	text = bytes.TrimPrefix(text, []byte("\ufeff"))
 	var header struct {
 		Format    string
 		Version   int
 		Primaries []struct{}
 	}
-	switch err := json.Unmarshal(text, &header); {
-	case err != nil || header.Format != fileFormat:
+	switch err := textfile.JSON(text, &header); {
+	case err != nil && bytes.Contains(text, []byte(fileFormat)):
+		return nil, fmt.Errorf("the primaries file is damaged: %w", err)
+	case header.Format != fileFormat:
 		return nil, errors.New("not a primaries file; make one with hark enroll")
 	case header.Version != fileVersion:
 		return nil, fmt.Errorf("the primaries file has version %d and this hark reads version %d; run hark enroll again", header.Version, fileVersion)
@@ -107,7 +106,7 @@ func ReadPrimaries(input io.Reader) ([]Primary, error) {
 		return nil, fmt.Errorf("it holds %d primaries; the limits are 1 and %d", len(header.Primaries), MaxPrimaries)
 	}
 	var content file
-	if err := json.Unmarshal(text, &content); err != nil {
+	if err := textfile.JSON(text, &content); err != nil {
 		return nil, fmt.Errorf("the primaries file is damaged: %w", err)
 	}
 	for i, p := range content.Primaries {

@@ -12,11 +12,12 @@ import (
 	"strings"
 
 	"golang.org/x/crypto/ssh"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/hark/hark/capture/atomicfile"
+	"github.com/hark/hark/capture/textfile"
 )
+
+const maxKeysFile = 4 << 20
 
 // grant is what one line of an authorized-keys file allows.
 type grant struct {
@@ -27,14 +28,13 @@ type grant struct {
 // readKeys returns the grants by the wire form of their keys, and the lines that grant nothing because
 // they cannot be honoured.
 func readKeys(path string) (grants map[string]grant, faults error) {
-	text, err := os.ReadFile(path)
+	text, err := textfile.Load(path, maxKeysFile)
 	if err == nil {
 		err = checkNotShared(path)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("authorized keys: %w", err)
 	}
-	text, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
 	grants = map[string]grant{}
 	for i, line := range bytes.Split(text, []byte("\n")) {
 		if line = bytes.TrimSpace(line); len(line) == 0 || line[0] == '#' {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/hark/hark/capture/atomicfile"
+	"github.com/hark/hark/capture/textfile"
 	"github.com/hark/hark/detect/mute"
 )
 
@@ -42,7 +43,7 @@ func without(rules, others []mute.Rule) []mute.Rule {
 }
 
 func saveMutes(path string, added, removed []mute.Rule) error {
-	text, err := readText(path)
+	text, err := textfile.Load(path, maxFile)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

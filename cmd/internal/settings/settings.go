@@ -2,20 +2,14 @@
 package settings
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"net/netip"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
-	"github.com/pelletier/go-toml/v2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/hark/hark/capture/textfile"
 	"github.com/hark/hark/cmd/internal/disguise"
 	"github.com/hark/hark/cmd/internal/evidence"
 	"github.com/hark/hark/cmd/internal/store"
@@ -91,7 +85,7 @@ func (s *Settings) Allowed() []netip.Prefix {
 
 // Load reads a file. Relative paths in it start from its folder.
 func Load(path string) (Settings, error) {
-	text, err := readText(path)
+	text, err := textfile.Load(path, maxFile)
 	if err != nil {
 		return Default(), err
 	}
@@ -112,32 +106,9 @@ func Load(path string) (Settings, error) {
 	return s, err
 }
 
-// readText returns a file as UTF-8, whatever byte order mark it has.
-func readText(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFile+1))
-	if len(text) > maxFile {
-		return nil, fmt.Errorf("%s: past the limit of 1 MiB for settings", path)
-	}
-	return text, err
-}
-
 func parse(text []byte) (Settings, error) {
 	s := Default()
-	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&s)
-	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		line, _ := unknown.Errors[0].Position()
-		return s, fmt.Errorf("line %d: unknown key %q", line, strings.Join(unknown.Errors[0].Key(), "."))
-	}
-	if fault, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := fault.Position()
-		return s, fmt.Errorf("line %d: %s", line, strings.TrimPrefix(fault.Error(), "toml: "))
-	}
-	if err != nil {
+	if err := textfile.TOML(text, &s); err != nil {
 		return s, err
 	}
 	return s, s.Check()
