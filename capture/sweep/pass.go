@@ -8,29 +8,39 @@ import (
 	"github.com/hark/hark/capture"
 )
 
+// band is a row of bins.
+type band struct{ lowHz, highHz, stepHz float64 }
+
+func (b band) bins() int { return b.binAt(b.highHz) }
+
+func (b band) binAt(hz float64) int { return int(math.Round((hz - b.lowHz) / b.stepHz)) }
+
 // pass gathers the hops of one sweep, which hackrf_sweep writes out of order.
 type pass struct {
-	hops          []hop
-	heard         map[float64]bool // by lowest frequency
-	lowHz, highHz float64
-	levels        int
-	before        *capture.Sweep
-	hopsBefore    int
+	band
+	hops       []hop
+	heard      map[float64]bool // by lowest frequency
+	levels     int
+	before     band
+	hopsBefore int
 }
 
 // takes reports whether next belongs to this sweep.
 func (p *pass) takes(next hop) bool {
-	return len(p.hops) == 0 || !p.heard[next.lowHz] && math.Abs(next.stepHz/p.hops[0].stepHz-1) < 1e-3
+	return len(p.hops) == 0 || !p.heard[next.lowHz] && math.Abs(next.stepHz/p.stepHz-1) < 1e-3
 }
 
 func (p *pass) add(next hop) error {
 	if len(p.hops) == 0 {
-		*p = pass{hops: p.hops, before: p.before, hopsBefore: p.hopsBefore, heard: map[float64]bool{}, lowHz: next.lowHz}
+		p.band, p.heard, p.levels = band{lowHz: next.lowHz, stepHz: next.stepHz}, map[float64]bool{}, 0
 	}
 	p.hops, p.heard[next.lowHz] = append(p.hops, next), true
-	p.lowHz, p.highHz = min(p.lowHz, next.lowHz), max(p.highHz, next.lowHz+float64(len(next.levels))*next.stepHz)
-	if p.levels += len(next.levels); p.levels > 2*MaxBins || (p.highHz-p.lowHz)/next.stepHz > MaxBins {
+	p.lowHz, p.highHz = min(p.lowHz, next.lowHz), max(p.highHz, next.highHz())
+	if p.levels += len(next.levels); p.levels > 2*MaxBins || p.bins() > MaxBins {
 		return fmt.Errorf("the sweep is past the limit of %d bins", MaxBins)
+	}
+	if len(p.hops) > maxHops {
+		return fmt.Errorf("the sweep is past the limit of %d rows", maxHops)
 	}
 	return nil
 }
@@ -38,26 +48,29 @@ func (p *pass) add(next hop) error {
 // complete reports whether the pass has as many hops as any before it and covers the last one's band. A live
 // sweep then need not wait for the next to begin.
 func (p *pass) complete() bool {
-	b := p.before
-	return b != nil && len(p.hops) == p.hopsBefore && p.lowHz == b.LowHz && math.Abs((p.highHz-p.lowHz)/b.StepHz-float64(len(b.PowerDB))) < 1
+	return len(p.hops) == p.hopsBefore && p.lowHz == p.before.lowHz && math.Abs(p.highHz-p.before.highHz) < p.before.stepHz
 }
 
 // finish places the hops by frequency and empties the pass. What no hop covered stays NaN.
 func (p *pass) finish() capture.Record {
-	stepHz := p.hops[0].stepHz
-	if b := p.before; b != nil && b.StepHz == stepHz {
-		// A sweep that lacks hops at either end is still a sweep of the same band.
-		if highHz := b.LowHz + float64(len(b.PowerDB))*stepHz; b.LowHz <= p.lowHz && p.highHz <= highHz+stepHz/2 {
-			p.lowHz, p.highHz = b.LowHz, highHz
-		}
+	// A sweep that lacks hops at either end is still a sweep of the same band.
+	if b := p.before; b.stepHz == p.stepHz && b.lowHz <= p.lowHz && p.highHz <= b.highHz+b.stepHz/2 {
+		p.band = b
 	}
-	levels := slices.Repeat([]float32{float32(math.NaN())}, int(math.Round((p.highHz-p.lowHz)/stepHz)))
+	bins := p.bins()
+	join := max((bins+KeptBins-1)/KeptBins, 1)
+	levels := slices.Repeat([]float32{float32(math.NaN())}, (bins+join-1)/join)
 	start := p.hops[0].time
 	for _, hop := range p.hops {
 		start = min(start, hop.time)
-		copy(levels[min(int(math.Round((hop.lowHz-p.lowHz)/stepHz)), len(levels)):], hop.levels)
+		first := min(p.binAt(hop.lowHz), bins)
+		for i, level := range hop.levels[:min(len(hop.levels), bins-first)] {
+			if kept := &levels[(first+i)/join]; level > *kept || math.IsNaN(float64(*kept)) {
+				*kept = level
+			}
+		}
 	}
-	p.hopsBefore = max(p.hopsBefore, len(p.hops))
-	p.hops, p.before = p.hops[:0], &capture.Sweep{LowHz: p.lowHz, StepHz: stepHz, PowerDB: levels}
-	return capture.Record{Kind: capture.KindSweep, Time: start, Length: uint32(4 * len(levels)), Sweep: p.before}
+	p.hops, p.before, p.hopsBefore = p.hops[:0], p.band, max(p.hopsBefore, len(p.hops))
+	sweep := &capture.Sweep{LowHz: p.lowHz, StepHz: p.stepHz * float64(join), PowerDB: levels}
+	return capture.Record{Kind: capture.KindSweep, Time: start, Length: uint32(4 * len(levels)), Sweep: sweep}
 }

@@ -10,15 +10,18 @@ import (
 	"math"
 	"regexp"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/hark/hark/capture"
 	"github.com/hark/hark/capture/delimited"
+	"github.com/hark/hark/capture/textfile"
 )
 
-// MaxBins is the most bins that one sweep may span.
-const MaxBins = 1 << 20
+const (
+	// MaxBins is the most bins that one sweep may span.
+	MaxBins = 1 << 20
+	maxHops = 1 << 16
+	// KeptBins is the most that a record keeps apart. Past it, the strongest of each run of neighbours stands for them.
+	KeptBins = 1 << 14
+)
 
 // The columns of a row.
 const (
@@ -32,25 +35,28 @@ const (
 )
 
 // Is reports whether an input that starts with head is a sweep file: one of its lines holds a date, a time
-// and then a rising pair of frequencies with a bin width that fits between them.
+// and then a rising pair of frequencies with a bin width that fits between them. The date may be one that a
+// spreadsheet has spoilt, so that the reader can say so.
 func Is(head []byte) bool {
-	head, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), head)
-	const gap, number = `"?\s*[,;\t|]\s*"?`, `\d[\d.,]*(?:[eE]\+?\d+)?`
-	row := regexp.MustCompile(`(?m)^\W*\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}` + gap + `\d\d?:\d\d[\d:.,]*(?: ?[AaPp][Mm])?(?:` + gap + number + `){4}` + gap + `.*`).Find(head)
-	if row == nil {
-		return false
-	}
+	const (
+		gap    = `"?\s*[,;\t|]\s*"?\s*`
+		date   = `(?:\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}|\w{3,9} \d\d?,? \d{4}|\d{5})`
+		clock  = `\d\d?:\d\d[\d:.,]*(?: ?[AaPp][Mm])?`
+		number = `\d[\d.,]*(?:[eE]\+?\d+)?`
+		// No receiver sweeps below this, but a table's counters may look as if one did.
+		leastHz = 10e3
+	)
+	row := regexp.MustCompile(`(?m)^\W*` + date + gap + clock + `(?:` + gap + number + `){4}` + gap + `[^"\n]*"?`).Find(textfile.Head(head))
 	reader, err := NewReader(io.NopCloser(bytes.NewReader(row)))
 	if err != nil {
 		return false
 	}
-	var batch capture.Batch
-	if err := reader.Read(&batch); err != nil {
-		return errors.Is(err, delimited.ErrDayOrMonth)
+	fields, err := reader.rows.Next()
+	if err != nil {
+		return false
 	}
-	const leastHz = 10e3 // no receiver sweeps below it, but a table's counters may look as if one did
-	first := batch.Records[0].Sweep
-	return first.LowHz+first.StepHz*float64(len(first.PowerDB)) >= leastHz
+	first, err := reader.measurements(fields)
+	return err == nil && first.highHz() >= leastHz
 }
 
 // hop is one row.
@@ -59,6 +65,8 @@ type hop struct {
 	lowHz, stepHz float64
 	levels        []float32
 }
+
+func (h hop) highHz() float64 { return h.lowHz + float64(len(h.levels))*h.stepHz }
 
 // Reader is a capture.Source of sweeps.
 type Reader struct {
@@ -146,8 +154,9 @@ func (r *Reader) flush(batch *capture.Batch) {
 }
 
 func (r *Reader) parse(fields [][]byte) (hop, error) {
-	if len(fields) <= levelColumn {
-		return hop{}, errors.New("the row is cut off")
+	next, err := r.measurements(fields)
+	if err != nil {
+		return hop{}, err
 	}
 	if stamp := string(fields[dateColumn]) + " " + string(fields[timeColumn]); stamp != r.stamp {
 		date, err := r.dates.Parse(stamp)
@@ -155,6 +164,15 @@ func (r *Reader) parse(fields [][]byte) (hop, error) {
 			return hop{}, err
 		}
 		r.stamp, r.time = stamp, capture.At(date)
+	}
+	next.time = r.time
+	return next, nil
+}
+
+// measurements reads all of a row but its time.
+func (r *Reader) measurements(fields [][]byte) (hop, error) {
+	if len(fields) <= levelColumn {
+		return hop{}, errors.New("the row is cut off")
 	}
 	lowHz, _ := r.rows.Parse(fields[lowColumn])
 	highHz, _ := r.rows.Parse(fields[highColumn])
@@ -166,7 +184,7 @@ func (r *Reader) parse(fields [][]byte) (hop, error) {
 	// rtl_power repeats its last bin, so the range, not the row's length, says how many there are.
 	levels := fields[levelColumn:]
 	levels = levels[:int(min(bins, float64(len(levels))))]
-	next := hop{time: r.time, lowHz: lowHz, stepHz: stepHz, levels: make([]float32, len(levels))}
+	next := hop{lowHz: lowHz, stepHz: stepHz, levels: make([]float32, len(levels))}
 	for i, field := range levels {
 		level, _ := r.rows.Parse(field)
 		if !(math.Abs(level) <= 250) {

@@ -41,6 +41,8 @@ func TestRtlPowerAsPeopleSaveIt(t *testing.T) {
 		"decimal commas":    strings.NewReplacer(", ", ";", ".", ",", "2024-03-25", "25.03.2024").Replace(power),
 		"float frequencies": strings.ReplaceAll(power, "100002000", "100002000.0"),
 		"title and header":  "Roof survey\n\ndate,time,low,high,step,samples,dB,dB,dB\n" + power + "\n\n",
+		"month names":       strings.ReplaceAll(power, "2024-03-25", "25 Mar 2024"),
+		"all quoted":        `"` + strings.NewReplacer(",", `","`, "\n", "\"\n\"").Replace(power) + `"`,
 		"cut off":           power + "2024-03-25, 10:00:10, 1000",
 	} {
 		if got, err := read(text); err != nil || got != want || !sweep.Is([]byte(text)) {
@@ -63,6 +65,22 @@ func TestTooWideASweepIsRefused(t *testing.T) {
 	_, err := read("2024-03-25, 10:00:00, 0, 1, 1, 1, -1\n2024-03-25, 10:00:00, 9000000000, 9000000001, 1, 1, -1\n")
 	if err == nil || !strings.Contains(err.Error(), "limit") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAWideSweepKeepsTheStrongestOfNeighbours(t *testing.T) {
+	got, err := read("2024-03-25, 10:00:00, 0, 3000, 1000, 1, -7, -5, -inf\n2024-03-25, 10:00:00, 1048575000, 1048576000, 1000, 1, -1\n")
+	if want := "2024-03-25T10:00:00Z {0 64000 [-5 " + strings.Repeat("NaN ", sweep.KeptBins-2) + "-1]}\n"; got != want || err != nil {
+		t.Errorf("got %.80s, %v", got, err)
+	}
+}
+
+func TestDatesThatASpreadsheetSpoiltAreNamed(t *testing.T) {
+	for _, stamp := range []string{"45376, 10:00:00", "2024-03-25, 59:30.1", "3/5/2024, 10:00:00"} {
+		text := stamp + ", 100000000, 100002000, 1000, 8, -10, -11\n"
+		if _, err := read(text); !sweep.Is([]byte(text)) || err == nil || !strings.Contains(err.Error(), stamp[:5]) {
+			t.Errorf("%s: recognised %v, %v", stamp, sweep.Is([]byte(text)), err)
+		}
 	}
 }
 

@@ -39,22 +39,17 @@ type Spectrum struct {
 	Power []float32
 }
 
-// MaxSweptBins is the most bins that FromSweep keeps apart.
-const MaxSweptBins = 16384
-
-// FromSweep converts a record of kind capture.KindSweep. Where it has to join bins, it keeps the strongest.
+// FromSweep converts a record of kind capture.KindSweep.
 func FromSweep(record *capture.Record, number uint64) Spectrum {
 	sweep := record.Sweep
-	join := max((len(sweep.PowerDB)+MaxSweptBins-1)/MaxSweptBins, 1)
-	power := make([]float32, (len(sweep.PowerDB)+join-1)/join)
+	power := make([]float32, len(sweep.PowerDB))
 	for i, level := range sweep.PowerDB {
 		if !math.IsNaN(float64(level)) {
-			power[i/join] = max(power[i/join], float32(math.Exp(float64(level)*math.Ln10/10)))
+			power[i] = float32(math.Exp(float64(level) * math.Ln10 / 10))
 		}
 	}
-	stepHz := sweep.StepHz * float64(join)
 	return Spectrum{
-		Tuning: Tuning{LowHz: sweep.LowHz + stepHz/2, StepHz: stepHz, Bins: len(power), Input: record.Input, Swept: true},
+		Tuning: Tuning{LowHz: sweep.LowHz + sweep.StepHz/2, StepHz: sweep.StepHz, Bins: len(power), Input: record.Input, Swept: true},
 		Time:   record.Time, Record: number, Power: power,
 	}
 }
