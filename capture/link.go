@@ -22,6 +22,9 @@ const (
 	LinkWPANTap   Link = 283
 )
 
+// LinkNone marks a record that only keeps the numbering: a block of a pcapng file that Wireshark lists among the packets.
+const LinkNone Link = 0xffff
+
 // Radio reports whether frames of this type come off the air.
 func (l Link) Radio() bool {
 	switch l {

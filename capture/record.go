@@ -28,7 +28,7 @@ type Record struct {
 	Length  uint32 // bytes on the wire; more than len(Data) where the capture cut the packet
 	Link    Link
 	Kind    Kind
-	Input   uint8 // which of the merged inputs, modulo 256
+	Input   uint8 // which sensor, modulo 256: a merged input, or an interface of one
 }
 
 // Heard reports whether the record holds something, unlike a tick or a loss.

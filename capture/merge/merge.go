@@ -20,6 +20,8 @@ type input struct {
 	batch  capture.Batch
 	next   int
 	index  int
+	// sensors holds the numbers given to the input's own further sensors, such as the interfaces of a pcapng file.
+	sensors map[uint8]uint8
 }
 
 // queue is a heap by the time of each input's next record. Ties go to the input named first.
@@ -42,6 +44,7 @@ type merged struct {
 	sources []capture.Source
 	spent   []*input // need a new batch before anything more can be ordered
 	queue   queue
+	further int // sensors numbered after the inputs
 }
 
 // New merges sources, and takes over closing them.
@@ -67,7 +70,7 @@ func (m *merged) Read(batch *capture.Batch) error {
 	for len(batch.Buffer) < batchBytes && len(batch.Records) < batchCount {
 		first := m.queue[0]
 		record := first.batch.Records[first.next]
-		record.Input = uint8(first.index)
+		record.Input = m.sensor(first, record.Input)
 		batch.Append(record)
 		if first.next+1 == len(first.batch.Records) {
 			heap.Pop(&m.queue)
@@ -78,6 +81,21 @@ func (m *merged) Read(batch *capture.Batch) error {
 		heap.Fix(&m.queue, 0)
 	}
 	return nil
+}
+
+// sensor numbers one of an input's sensors. The first has the number of the input.
+func (m *merged) sensor(in *input, own uint8) uint8 {
+	if own == 0 {
+		return uint8(in.index)
+	}
+	if _, known := in.sensors[own]; !known {
+		if in.sensors == nil {
+			in.sensors = map[uint8]uint8{}
+		}
+		in.sensors[own] = uint8(len(m.sources) + m.further)
+		m.further++
+	}
+	return in.sensors[own]
 }
 
 func (m *merged) refill(out *capture.Batch) error {

@@ -13,6 +13,8 @@ type classic struct {
 	started bool
 }
 
+func (*classic) dropped() uint64 { return 0 }
+
 func (c *classic) parse(data []byte, records []capture.Record) (int, []capture.Record, error) {
 	at := 0
 	if !c.started {

@@ -21,6 +21,8 @@ type format interface {
 	// parse appends the whole records at the start of data and returns the bytes that it used. That may be
 	// more than len(data), to skip a block.
 	parse(data []byte, records []capture.Record) (used int, _ []capture.Record, _ error)
+	// dropped is how many packets the file says that its recorder lost.
+	dropped() uint64
 }
 
 // Reader is a capture.Source.
@@ -81,10 +83,9 @@ func (r *Reader) Read(batch *capture.Batch) error {
 		}
 		r.fill(batch)
 	}
-	r.count += uint64(len(batch.Records))
 	if !r.supported {
-		r.supported = slices.ContainsFunc(batch.Records, func(record capture.Record) bool { return record.Link.Supported() })
-		r.other = new(batch.Records[0].Link)
+		r.supported = slices.ContainsFunc(batch.Records, func(record capture.Record) bool { return record.Heard() && record.Link.Supported() })
+		r.other = new(batch.Records[len(batch.Records)-1].Link)
 	}
 	return nil
 }
@@ -100,9 +101,15 @@ func (r *Reader) fill(batch *capture.Batch) {
 	if used > len(data) && err == nil {
 		_, err = io.CopyN(io.Discard, r.input, int64(used-len(data)))
 	}
+	r.count += uint64(len(records))
+	for i := 0; i < len(records) && r.format.dropped() > 0; i++ {
+		if !records[i].Heard() {
+			r.count--
+		}
+	}
 	r.err = err
 	if fault != nil {
-		r.err = fmt.Errorf("record %d: %w", r.count+uint64(len(records))+1, fault)
+		r.err = fmt.Errorf("record %d: %w", r.count+1, fault)
 	}
 }
 
@@ -117,6 +124,9 @@ func (r *Reader) finish(batch *capture.Batch) error {
 		return unsupported(*r.other)
 	case cut || len(r.tail) > 0:
 		batch.Warnings = append(batch.Warnings, fmt.Sprintf("the capture is cut off after record %d", r.count))
+	}
+	if dropped := r.format.dropped(); dropped > 0 {
+		batch.Warnings = append(batch.Warnings, fmt.Sprintf("its recorder dropped %d packets, which can look like loss on the network", dropped))
 	}
 	return io.EOF
 }

@@ -130,6 +130,28 @@ func TestForms(t *testing.T) {
 	}
 }
 
+func TestBlocksThatWiresharkNumbersAreRecords(t *testing.T) {
+	got, _, err := readAll(bytes.NewReader(slices.Concat(section(le), device(le, 1, 6), block(le, blockCustom, []uint32{55922, 0}),
+		enhanced(le, 0, 7, "one"), block(le, 4, []uint32{0}), block(le, blockJournal, []uint32{0}), enhanced(le, 0, 8, "two"))))
+	if err != nil || len(got) != 4 || got[0].Link != capture.LinkNone || got[0].Time != 7000 || string(got[3].Data) != "two" {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
+func TestTheRecordersDropsAreLossAndAWarning(t *testing.T) {
+	afterDrops := block(be, blockEnhanced, []uint32{0, 0, 9, 4, 4, 0, halves(be, optionDropped, 8), 0, 3})
+	statistics := func(drops uint32) []byte {
+		return block(be, blockStatistics, []uint32{0, 0, 0, halves(be, optionInterfaceDrops, 8), 0, drops, halves(be, optionSystemDrops, 8), ^uint32(0), ^uint32(0)})
+	}
+	got, warnings, err := readAll(bytes.NewReader(slices.Concat(section(be), device(be, 1, 6), enhanced(be, 0, 2, "one"), statistics(2), afterDrops, statistics(5))))
+	if err != nil || len(got) != 3 || got[1].Kind != capture.KindLoss || got[1].Time != 2000 || got[1].Length != 3 {
+		t.Errorf("got %v, %v", got, err)
+	}
+	if len(warnings) != 1 || !strings.Contains(warnings[0], "dropped 5 packets") {
+		t.Errorf("got %q", warnings)
+	}
+}
+
 func TestDamage(t *testing.T) {
 	plain, ng := classicHeader(le, 0xa1b2c3d4, 0, 1), slices.Concat(section(le), device(le, 1, 6))
 	good := enhanced(le, 0, 1, "hello")
@@ -143,6 +165,7 @@ func TestDamage(t *testing.T) {
 		"interface 3":                    slices.Concat(ng, enhanced(le, 3, 1, "hello")),
 		"shorter than its content":       slices.Concat(ng, block(le, blockEnhanced, []uint32{0, 0, 0, 99, 99})),
 		"two lengths differ":             slices.Concat(ng, good[:len(good)-1], []byte{1}),
+		"version 2":                      block(le, blockSection, []uint32{0x1a2b3c4d, 2, 0, 0}),
 		"time resolution":                slices.Concat(section(le), device(le, 1, 0x80|64)),
 	} {
 		if _, _, err := readAll(bytes.NewReader(file)); err == nil || !strings.Contains(err.Error(), want) {
@@ -157,6 +180,8 @@ func TestDamage(t *testing.T) {
 func FuzzReader(f *testing.F) {
 	f.Add(slices.Concat(classicHeader(be, 0xa1b2c3d4, 0, 1), pack(be, []uint32{2, 3, 4, 4, 0})))
 	f.Add(slices.Concat(section(le), device(le, 1, 0x83), enhanced(le, 0, 1, "hello"), block(le, blockSimple, []uint32{4, 0})))
+	f.Add(slices.Concat(section(le), device(le, 1, 6), block(le, blockCustom, nil), block(le, blockEnhanced, []uint32{0, 0, 9, 0, 0, 8<<16 | optionDropped, 3, 0}),
+		block(le, blockStatistics, []uint32{0, 0, 0, 8<<16 | optionSystemDrops, 1, 0})))
 	f.Fuzz(func(t *testing.T, file []byte) {
 		whole, _, wholeErr := readAll(bytes.NewReader(file))
 		pieces, _, piecesErr := readAll(iotest.OneByteReader(bytes.NewReader(file)))

@@ -68,6 +68,7 @@ func TestWiresharkShowsTheReasonAtTheOnset(t *testing.T) {
 	records, incident := []capture.Record{udp(at(0), 2, 1, 60), udp(at(0.5), 2, 4, 60), udp(at(1), 2, 1, 61), ethernet}, flood(at(1), at(2))
 	incident.Reason = "Nothing is answered.\x1b[2J"
 	path := written(t, Export{Incident: incident, Items: rereading(records, &incident)}, "out.pcapng")
+	records[3].Input = 1 // its link type needs a second interface
 	if got, want := readBack(path), slices.Delete(records, 1, 2); !reflect.DeepEqual(got, want) {
 		t.Errorf("read back %+v, want %+v", got, want)
 	}
