@@ -8,10 +8,23 @@ import (
 	"sync"
 
 	"github.com/hark/hark/capture"
+	"github.com/hark/hark/capture/iq"
+	"github.com/hark/hark/capture/sweep"
+	"github.com/hark/hark/capture/unpack"
 )
 
-// MaxOverlap is how many merged files may cover the same moment.
+// MaxOverlap is how many merged files may cover the same moment. Those that take more memory count as several.
 const MaxOverlap = 256
+
+func weigh(stream *unpack.Stream, source capture.Source) int {
+	const windowPerFile = 512 << 10
+	weight := 1
+	switch source.(type) {
+	case *sweep.Reader, *iq.Reader:
+		weight = 8
+	}
+	return max(weight, stream.Window/windowPerFile)
+}
 
 // dormant keeps a file closed except while the merge is within its time, so that thousands of rotated
 // files cost no more than one. Its first record is a nudge to the file's first time.
@@ -19,7 +32,8 @@ type dormant struct {
 	first     capture.Time
 	announced bool
 	open      func() (capture.Source, error)
-	awake     *int // files open in this merge
+	weight    int
+	load      *int // the weight of the files open in this merge
 
 	mutex  sync.Mutex // Close may come while Read runs
 	source capture.Source
@@ -27,7 +41,7 @@ type dormant struct {
 }
 
 // lull notes the first time of a source and closes it.
-func lull(source capture.Source, awake *int, reopen func() (capture.Source, error)) (capture.Source, error) {
+func lull(source capture.Source, weight int, load *int, reopen func() (capture.Source, error)) (capture.Source, error) {
 	defer source.Close()
 	batch := capture.Batch{Buffer: make([]byte, 0, 16<<10)}
 	if err := source.Read(&batch); errors.Is(err, io.EOF) {
@@ -35,7 +49,7 @@ func lull(source capture.Source, awake *int, reopen func() (capture.Source, erro
 	} else if err != nil {
 		return nil, err
 	}
-	return &dormant{first: batch.Records[0].Time, open: reopen, awake: awake}, nil
+	return &dormant{first: batch.Records[0].Time, open: reopen, weight: weight, load: load}, nil
 }
 
 func (d *dormant) Read(batch *capture.Batch) error {
@@ -50,8 +64,8 @@ func (d *dormant) Read(batch *capture.Batch) error {
 		batch.Append(capture.Record{Kind: capture.KindNudge, Time: d.first})
 		return nil
 	case d.source == nil:
-		if *d.awake++; *d.awake > MaxOverlap {
-			return fmt.Errorf("more than %d files cover %v, which is the limit for a merge", MaxOverlap, d.first)
+		if *d.load += d.weight; *d.load > MaxOverlap {
+			return fmt.Errorf("too many files cover %v; the limit for a merge is %d of this kind", d.first, MaxOverlap/d.weight)
 		}
 		var err error
 		if d.source, err = d.open(); err != nil {
@@ -60,7 +74,7 @@ func (d *dormant) Read(batch *capture.Batch) error {
 	}
 	err := d.source.Read(batch)
 	if err != nil {
-		*d.awake--
+		*d.load -= d.weight
 		d.release()
 	}
 	return err

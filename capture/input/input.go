@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/hark/hark/capture"
 	"github.com/hark/hark/capture/merge"
@@ -24,12 +23,19 @@ type Options struct {
 // Open opens paths, of which "-" is standard input, and merges them by time.
 // Every error and warning, now or while reading, names its file.
 func Open(paths []string, options Options) (capture.Source, error) {
+	parts, err := Parts(paths)
+	if err != nil {
+		return nil, err
+	}
 	var sources []capture.Source
-	awake := new(int)
-	for _, path := range paths {
-		source, err := openPath(path, options)
-		if info, statErr := os.Stat(path); err == nil && len(paths) > 1 && statErr == nil && info.Mode().IsRegular() {
-			source, err = lull(source, awake, func() (capture.Source, error) { return openPath(path, options) })
+	load := new(int)
+	for _, part := range parts {
+		source, weight, err := part.open(options)
+		if err == nil && len(parts) > 1 && regular(part.Path) {
+			source, err = lull(source, weight, load, func() (capture.Source, error) {
+				source, _, err := part.open(options)
+				return source, err
+			})
 		}
 		if err != nil {
 			return nil, errors.Join(err, merge.New(sources...).Close())
@@ -39,25 +45,21 @@ func Open(paths []string, options Options) (capture.Source, error) {
 	return merge.New(sources...), nil
 }
 
-func openPath(path string, options Options) (capture.Source, error) {
-	stream, err := unpack.Open(path)
+// open also returns how much the part counts towards MaxOverlap.
+func (p Part) open(options Options) (_ capture.Source, weight int, _ error) {
+	stream, err := unpack.Open(p.Path)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	return FromStream(path, stream, options)
-}
-
-// FromStream reads one input that is already open, and takes over closing it.
-func FromStream(path string, stream *unpack.Stream, options Options) (capture.Source, error) {
-	source, err := recognise(path, stream, options)
+	source, err := recognise(p, stream, options)
 	if err != nil {
 		stream.Close()
-		return nil, fmt.Errorf("%s: %w", unpack.Name(path), err)
+		return nil, 0, fmt.Errorf("%s: %w", p, err)
 	}
-	return named{source, unpack.Name(path)}, nil
+	return named{source, p.String()}, weigh(stream, source), nil
 }
 
-func recognise(path string, stream *unpack.Stream, options Options) (capture.Source, error) {
+func recognise(part Part, stream *unpack.Stream, options Options) (capture.Source, error) {
 	head, err := stream.Peek(4)
 	switch {
 	case len(head) == 0 && errors.Is(err, io.EOF):
@@ -71,8 +73,8 @@ func recognise(path string, stream *unpack.Stream, options Options) (capture.Sou
 		}
 		return steady.New(reader), nil
 	}
-	for _, open := range []func(string, *unpack.Stream, Options) (capture.Source, error){openSignal, openTrace} {
-		if source, err := open(path, stream, options); !errors.Is(err, errOtherFormat) {
+	for _, open := range []func(Part, *unpack.Stream, Options) (capture.Source, error){openSignal, openTrace} {
+		if source, err := open(part, stream, options); !errors.Is(err, errOtherFormat) {
 			return source, err
 		}
 	}

@@ -2,12 +2,18 @@ package input
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/gopacket/gopacket"
+	"github.com/gopacket/gopacket/layers"
+	"github.com/gopacket/gopacket/pcapgo"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
@@ -76,6 +82,59 @@ func TestRotatedFilesHaveNoLimitButOverlappingOnesDo(t *testing.T) {
 	if _, err := heardIn(t, overlapping...); err == nil || !strings.Contains(err.Error(), "limit") {
 		t.Errorf("overlapping: %v", err)
 	}
+}
+
+func TestFilesThatTakeMoreMemoryCountAsSeveral(t *testing.T) {
+	const most = 16
+	packed := zstd.EncodeTo(nil, captureAt(t, 0, 900))
+	if got, err := heardIn(t, slices.Repeat([][]byte{packed}, most)...); len(got) != 2*most || err != nil {
+		t.Errorf("at the limit: %d records, %v", len(got), err)
+	}
+	if _, err := heardIn(t, slices.Repeat([][]byte{packed}, most+1)...); err == nil || !strings.Contains(err.Error(), "is 16 of this kind") {
+		t.Errorf("past it: %v", err)
+	}
+	if _, err := heardIn(t, []byte("\x28\xb5\x2f\xfd\x00\x80\x01\x00\x00")); err == nil || !strings.Contains(err.Error(), "window of 64 MiB") {
+		t.Errorf("a large window: %v", err)
+	}
+}
+
+func TestEachInterfaceOfEachFileIsASensor(t *testing.T) {
+	var file bytes.Buffer
+	writer, err := pcapgo.NewNgWriter(&file, layers.LinkTypeIEEE80211Radio)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = writer.AddInterface(pcapgo.NgInterface{LinkType: layers.LinkTypeIEEE80211Radio})
+	for i := range 4 {
+		err = errors.Join(err, writer.WritePacket(gopacket.CaptureInfo{Timestamp: time.UnixMilli(int64(i)), InterfaceIndex: i % 2}, nil))
+	}
+	path := filepath.Join(t.TempDir(), "two.pcapng")
+	if err := errors.Join(err, writer.Flush(), os.WriteFile(path, file.Bytes(), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	if got := describe(t, func(r *capture.Record) string { return fmt.Sprint(r.Input) }, path, path); got != "0 1 2 3 0 1 2 3" {
+		t.Errorf("got %s", got)
+	}
+}
+
+// describe opens paths and spells each record.
+func describe(t *testing.T, spell func(*capture.Record) string, paths ...string) string {
+	t.Helper()
+	source, err := Open(paths, Options{})
+	if err != nil {
+		return err.Error()
+	}
+	defer source.Close()
+	var words []string
+	if err := capture.Each(source, func(record *capture.Record) error {
+		if record.Heard() {
+			words = append(words, spell(record))
+		}
+		return nil
+	}); err != nil {
+		return err.Error()
+	}
+	return strings.Join(words, " ")
 }
 
 func TestErrorsNameTheFile(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"os"
@@ -127,6 +128,37 @@ func TestSegmentsHeadersAndDataset(t *testing.T) {
 	}
 }
 
+func TestOffsetsLostSamplesAndOpenAnnotations(t *testing.T) {
+	const global = `{"global": {"core:datatype": "ci8", "core:sample_rate": 1e3, "core:offset": 17000000000000001,
+		"core:metadata_only": true, "core:dataset": "x"},`
+	for _, first := range []int{17000000000000001, 0} { // writers count from the offset, or from the file
+		meta := global + fmt.Sprintf(`"captures": [{"core:sample_start": %d, "core:global_index": 50}, {"core:sample_start": %d, "core:global_index": 60}],
+			"annotations": [{"core:sample_start": %d}]}`, first, first+3, first+1)
+		reader, err := iq.OpenSigMF(filepath.Join(folder(t, map[string]string{"a.sigmf-meta": meta, "x": "aabbccdd"}), "a.sigmf-meta"), iq.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if records, _ := readAll(t, reader); len(records) != 2 || string(records[1].Data) != "dd" || records[1].Time != 10e6 {
+			t.Errorf("from %d: got %+v", first, records)
+		}
+		if got := reader.Meta.Annotations[0]; got.Start != 1 || got.Count != 2 {
+			t.Errorf("from %d: got %+v", first, got)
+		}
+	}
+}
+
+func TestListsAreCountedWhateverTheyHold(t *testing.T) {
+	for entries, fits := range map[int]bool{iq.MaxEntries: true, iq.MaxEntries + 1: false} {
+		meta := `{"global": {"core:datatype": "ci8", "core:sample_rate": 1e3}, "annotations": [` + strings.Repeat("null,", entries-1) + "null]}"
+		reader, err := iq.OpenSigMF(filepath.Join(folder(t, map[string]string{"a.sigmf-meta": meta, "a.sigmf-data": "ab"}), "a.sigmf-meta"), iq.Options{})
+		if fits && err == nil {
+			reader.Close()
+		} else if fits || err == nil || !strings.Contains(err.Error(), "limit") {
+			t.Errorf("%d entries: %v", entries, err)
+		}
+	}
+}
+
 func TestFaultsAreNamed(t *testing.T) {
 	for global, want := range map[string]string{
 		`"core:datatype": "ci8"`:                                                       "--rate",
@@ -157,7 +189,11 @@ func TestArchiveAndFirstOfTwoChannels(t *testing.T) {
 	if err := errors.Join(archive.AddFS(os.DirFS(dir)), archive.Close(), os.WriteFile(path, packed.Bytes(), 0o600)); err != nil {
 		t.Fatal(err)
 	}
-	reader, err := iq.OpenArchive(path, iq.Options{})
+	index, err := iq.IndexArchive(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	reader, err := index.Open("a.sigmf-meta", iq.Options{})
 	if err != nil || !iq.IsArchive(packed.Bytes()) {
 		t.Fatal(err)
 	}

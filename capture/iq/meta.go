@@ -6,30 +6,49 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
+	"strconv"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/hark/hark/capture/textfile"
 )
 
 // The extensions of a SigMF recording.
 const (
-	MetaExtension    = ".sigmf-meta"
-	DataExtension    = ".sigmf-data"
-	ArchiveExtension = ".sigmf"
+	MetaExtension       = ".sigmf-meta"
+	DataExtension       = ".sigmf-data"
+	ArchiveExtension    = ".sigmf"
+	CollectionExtension = ".sigmf-collection"
 )
 
 // The limits of SigMF metadata.
 const (
 	MaxMeta    = 32 << 20 // bytes
-	MaxEntries = 150_000  // captures and annotations together
+	MaxEntries = 150_000  // captures, annotations or recordings
 )
 
 // Meta is the part of SigMF's core namespace that hark uses.
 type Meta struct {
-	Global      Global       `json:"global"`
-	Captures    []Capture    `json:"captures"`
-	Annotations []Annotation `json:"annotations"`
+	Global      Global           `json:"global"`
+	Captures    List[Capture]    `json:"captures"`
+	Annotations List[Annotation] `json:"annotations"`
 }
+
+// List is a JSON array of at most MaxEntries.
+type List[Entry any] []Entry
+
+// UnmarshalJSON counts the entries before it makes room for them.
+func (l *List[Entry]) UnmarshalJSON(text []byte) error {
+	var entries []skipped
+	if _ = json.Unmarshal(text, &entries); len(entries) > MaxEntries { // the second reading finds any fault again
+		return fmt.Errorf("a list of %d entries is past the limit of %d", len(entries), MaxEntries)
+	}
+	return json.Unmarshal(text, (*[]Entry)(l))
+}
+
+// skipped is a JSON value that takes no memory.
+type skipped struct{}
+
+func (*skipped) UnmarshalJSON([]byte) error { return nil }
 
 // Global describes a whole recording.
 type Global struct {
@@ -50,13 +69,15 @@ type Global struct {
 
 // Capture starts a segment: the receiver was retuned, or time jumped.
 type Capture struct {
-	Start       Count    `json:"core:sample_start"`
-	CentreHz    *float64 `json:"core:frequency,omitempty"`
-	Datetime    string   `json:"core:datetime,omitempty"`
-	HeaderBytes Count    `json:"core:header_bytes,omitempty"`
+	Start    Count    `json:"core:sample_start"`
+	CentreHz *float64 `json:"core:frequency,omitempty"`
+	Datetime string   `json:"core:datetime,omitempty"`
+	// GlobalIndex counts the samples that the receiver took, of which the recording may have lost some.
+	GlobalIndex *Count `json:"core:global_index,omitempty"`
+	HeaderBytes Count  `json:"core:header_bytes,omitempty"`
 }
 
-// Annotation describes a box in time and frequency. A Count of 0 runs to the end, and edges of 0 span the band.
+// Annotation describes a box in time and frequency. A Count of 0 runs to the end of the recording, and edges of 0 span the band.
 type Annotation struct {
 	Start     Count   `json:"core:sample_start"`
 	Count     Count   `json:"core:sample_count,omitempty"`
@@ -70,47 +91,36 @@ type Annotation struct {
 // Count is a number of samples or bytes. Python's writers often spell it 1024.0.
 type Count int64
 
-// UnmarshalJSON accepts any whole number that a float64 holds exactly.
+// UnmarshalJSON accepts any whole number below 2⁶², so that two can be added.
 func (c *Count) UnmarshalJSON(text []byte) error {
-	var value float64
-	if err := json.Unmarshal(text, &value); err != nil || value < 0 || value > 1<<53 || value != float64(int64(value)) {
+	value, err := strconv.ParseFloat(string(text), 64)
+	if err != nil || value < 0 || value >= 1<<62 || value != math.Trunc(value) {
 		return fmt.Errorf("%.40s is not a count of samples or bytes", text)
 	}
 	*c = Count(value)
+	if exact, err := strconv.ParseInt(string(text), 10, 64); err == nil { // samples since 1970 outgrow a float64
+		*c = Count(exact)
+	}
 	return nil
 }
 
 // IsMeta reports whether an input that starts with head is SigMF metadata.
 func IsMeta(head []byte) bool {
-	head, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), head)
+	head = textfile.Head(head)
 	return bytes.HasPrefix(bytes.TrimSpace(head), []byte("{")) && bytes.Contains(head, []byte(`"core:`))
-}
-
-// IsArchive reports whether an input that starts with head is a tar file, as a SigMF archive is.
-func IsArchive(head []byte) bool {
-	const magicAt = 257
-	return len(head) > magicAt && bytes.HasPrefix(head[magicAt:], []byte("ustar"))
 }
 
 func readMeta(input io.Reader) (Meta, error) {
 	var meta Meta
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(input, unicode.BOMOverride(transform.Nop)), MaxMeta+1))
-	switch {
-	case err != nil:
-		return meta, err
-	case len(text) > MaxMeta:
-		return meta, fmt.Errorf("the metadata is past the limit of %d MB", MaxMeta>>20)
-	case bytes.Count(text, []byte("{")) > MaxEntries:
-		return meta, fmt.Errorf("the metadata is past the limit of %d captures and annotations", MaxEntries)
+	text, err := textfile.Read(input, MaxMeta)
+	if err == nil {
+		err = textfile.JSON(text, &meta)
 	}
-	if err := json.Unmarshal(text, &meta); err != nil {
-		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			err = fmt.Errorf("%s cannot be a JSON %s", wrong.Field, wrong.Value)
-		}
-		return meta, fmt.Errorf("not SigMF metadata: %w", err)
+	if err != nil {
+		return meta, fmt.Errorf("SigMF metadata: %w", err)
 	}
 	switch {
-	case meta.Global.MetadataOnly:
+	case meta.Global.MetadataOnly && meta.Global.Dataset == "":
 		return meta, errors.New("the recording is marked core:metadata_only, so it has no samples")
 	case meta.Global.Datatype == "":
 		return meta, errors.New("the metadata has no core:datatype")

@@ -1,7 +1,6 @@
 package iq
 
 import (
-	"archive/tar"
 	"cmp"
 	"errors"
 	"fmt"
@@ -53,53 +52,11 @@ func openDataset(metaPath, dataset string) (*os.File, error) {
 	if dataset == "" {
 		return os.Open(strings.TrimSuffix(metaPath, filepath.Ext(metaPath)) + DataExtension)
 	}
-	return os.OpenInRoot(filepath.Dir(metaPath), dataset[strings.LastIndexAny(dataset, `/\`)+1:])
+	return os.OpenInRoot(filepath.Dir(metaPath), fileName(dataset))
 }
 
-// OpenArchive opens the recording in an uncompressed SigMF archive.
-func OpenArchive(path string, options Options) (*Reader, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	reader, err := readArchive(file, options)
-	if err != nil {
-		file.Close()
-	}
-	return reader, err
-}
-
-func readArchive(file *os.File, options Options) (*Reader, error) {
-	var meta *Meta
-	var offset, size int64
-	for archive := tar.NewReader(file); ; {
-		header, err := archive.Next()
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
-			return nil, fmt.Errorf("not an uncompressed SigMF archive: %w", err)
-		}
-		switch extension := filepath.Ext(header.Name); {
-		case strings.HasPrefix(filepath.Base(header.Name), "._"): // macOS adds one beside each file
-		case extension == MetaExtension && meta != nil, extension == DataExtension && offset > 0:
-			return nil, errors.New("the archive holds several recordings; unpack it and name them")
-		case extension == MetaExtension:
-			meta = new(Meta)
-			*meta, err = readMeta(archive)
-		case extension == DataExtension:
-			size = header.Size
-			offset, err = file.Seek(0, io.SeekCurrent)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	if meta == nil || offset == 0 {
-		return nil, errors.New("the archive holds no SigMF recording")
-	}
-	return newSigMF(*meta, io.NewSectionReader(file, offset, max(size-int64(meta.Global.TrailingBytes), 0)), file, options)
-}
+// fileName drops any directory from a name that a file gives.
+func fileName(name string) string { return name[strings.LastIndexAny(name, `/\`)+1:] }
 
 func newSigMF(meta Meta, samples io.Reader, closer io.Closer, options Options) (*Reader, error) {
 	rateHz := cmp.Or(meta.Global.RateHz, options.RateHz)
@@ -116,15 +73,37 @@ func newSigMF(meta Meta, samples io.Reader, closer io.Closer, options Options) (
 		reader.channels = int(channels)
 		reader.warnings = append(reader.warnings, fmt.Sprintf("only the first of %d channels is read", channels))
 	}
-	for i := range meta.Captures {
-		meta.Captures[i].Start = max(meta.Captures[i].Start-meta.Global.Offset, 0)
-	}
-	for i := range meta.Annotations {
-		meta.Annotations[i].Start = max(meta.Annotations[i].Start-meta.Global.Offset, 0)
-	}
-	slices.SortStableFunc(meta.Captures, func(a, b Capture) int { return cmp.Compare(a.Start, b.Start) })
+	meta.renumber()
 	reader.Meta = meta
 	return reader, reader.planSegments(options)
+}
+
+// renumber makes sample numbers count from the start of the data, and ends an open annotation with its segment.
+func (m *Meta) renumber() {
+	byStart := func(c Capture, start Count) int { return cmp.Compare(c.Start, start) }
+	slices.SortStableFunc(m.Captures, func(a, b Capture) int { return byStart(a, b.Start) })
+	offset := m.Global.Offset
+	if len(m.Captures) > 0 && m.Captures[0].Start == 0 {
+		offset = 0 // the specification can also be read to say that they do so already
+	}
+	for i := range m.Annotations {
+		a := &m.Annotations[i]
+		if next, _ := slices.BinarySearchFunc(m.Captures, a.Start+1, byStart); a.Count == 0 && next < len(m.Captures) {
+			a.Count = m.Captures[next].Start - a.Start
+		}
+		a.Start = max(a.Start-offset, 0)
+	}
+	for i := range m.Captures {
+		m.Captures[i].Start = max(m.Captures[i].Start-offset, 0)
+	}
+}
+
+// lostBetween is how many samples the receiver took between two segments that are not in the recording.
+func lostBetween(a, b Capture) int64 {
+	if a.GlobalIndex == nil && a.Start > 0 || b.GlobalIndex == nil {
+		return 0
+	}
+	return int64(max(*b.GlobalIndex-*cmp.Or(a.GlobalIndex, new(Count))-(b.Start-a.Start), 0))
 }
 
 // planSegments carries the tuning and the clock on through captures that do not restate them.
@@ -132,9 +111,10 @@ func (r *Reader) planSegments(options Options) error {
 	last := segment{centreHz: options.CentreHz, time: options.Start}
 	r.segments = []segment{last}
 	var dates delimited.Times
-	for _, c := range r.Meta.Captures {
+	for i, c := range r.Meta.Captures {
 		next := segment{first: int64(c.Start), skip: int64(c.HeaderBytes), centreHz: last.centreHz}
-		next.time = last.time.Add(Duration(next.first-last.first, r.rateHz))
+		lost := lostBetween(r.Meta.Captures[max(i-1, 0)], c)
+		next.time = last.time.Add(Duration(next.first-last.first+lost, r.rateHz))
 		if c.CentreHz != nil {
 			next.centreHz = *c.CentreHz
 		}

@@ -49,8 +49,8 @@ func Write(path string, perm fs.FileMode, about Global, produce func(*Writer) er
 		if w.count == 0 {
 			return errors.New("there are no IQ samples to write")
 		}
-		if len(w.meta.Annotations)+len(w.meta.Captures) >= MaxEntries-2 {
-			return fmt.Errorf("the metadata would be past the limit of %d captures and annotations", MaxEntries)
+		if max(len(w.meta.Annotations), len(w.meta.Captures)) >= MaxEntries {
+			return fmt.Errorf("the metadata would be past the limit of %d captures or annotations", MaxEntries)
 		}
 		return nil
 	})
@@ -99,17 +99,5 @@ func (w *Writer) Annotate(annotation Annotation) {
 
 // Copy appends all that a source of samples yields.
 func (w *Writer) Copy(source capture.Source) error {
-	var batch capture.Batch
-	for {
-		if err := source.Read(&batch); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		for i := range batch.Records {
-			if err := w.Record(&batch.Records[i]); err != nil {
-				return err
-			}
-		}
-	}
+	return capture.Each(source, w.Record)
 }

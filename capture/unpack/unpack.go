@@ -16,14 +16,16 @@ import (
 // Stdin is the path that stands for standard input.
 const Stdin = "-"
 
-// maxWindow bounds what a zstd header can make the decoder allocate. Levels up to 20 fit.
-const maxWindow = 32 << 20
+// The zstd decoder keeps a window of what it has unpacked. Levels up to 19 fit the usual one, and 20 the largest.
+const usualWindow, maxWindow = 8 << 20, 32 << 20
 
 // Stream is the plain content of an input. Peek shows its first 64 KiB.
 type Stream struct {
 	*bufio.Reader
 	// Packed says that the input was compressed.
 	Packed bool
+	// Window is the most bytes that unpacking zstd will hold on to.
+	Window int
 	input  io.Reader
 }
 
@@ -61,19 +63,37 @@ func Reader(input io.Reader) (*Stream, error) {
 		return nil, err
 	}
 	var plain io.Reader
+	window := 0
 	switch {
 	case bytes.HasPrefix(magic, []byte{0x1f, 0x8b, 8}):
 		plain, err = gzip.NewReader(buffered)
 	case bytes.Equal(magic, []byte{0x28, 0xb5, 0x2f, 0xfd}), len(magic) == 4 && magic[0]>>4 == 5 && string(magic[1:]) == "\x2a\x4d\x18":
-		// The second form is a skippable frame, with which pzstd begins. A concurrency of 1 starts no goroutine.
-		plain, err = zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
+		// The second form is a skippable frame, with which pzstd begins.
+		plain, window, err = zstdReader(buffered)
 	default:
 		return &Stream{Reader: buffered, input: input}, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	return &Stream{Reader: bufio.NewReaderSize(plain, peekable), Packed: true, input: input}, nil
+	return &Stream{Reader: bufio.NewReaderSize(plain, peekable), Packed: true, Window: window, input: input}, nil
+}
+
+// zstdReader allows later frames no larger a window than the first one's, or the usual.
+func zstdReader(input *bufio.Reader) (_ io.Reader, window int, _ error) {
+	var header zstd.Header
+	head, _ := input.Peek(zstd.HeaderMaxSize)
+	_ = header.Decode(head) // the decoder reports a damaged header
+	asked := max(header.WindowSize, usualWindow)
+	if header.SingleSegment {
+		asked = max(header.FrameContentSize, usualWindow)
+	}
+	if asked > maxWindow {
+		return nil, 0, fmt.Errorf("its zstd window of %d MiB is past the limit of %d MiB; pipe it in through zstd -dc", asked>>20, maxWindow>>20)
+	}
+	// A concurrency of 1 starts no goroutine.
+	plain, err := zstd.NewReader(input, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(asked))
+	return plain, int(asked), err
 }
 
 // Close closes the input, if it can be closed.

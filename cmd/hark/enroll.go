@@ -50,9 +50,13 @@ func (f *enrollFlags) enroll(cmd *cobra.Command, paths []string) error {
 	if err := checkReplaceable(f.output); err != nil {
 		return err
 	}
+	parts, err := input.Parts(paths)
+	if err != nil {
+		return err
+	}
 	var enrolment pue.Enrolment
-	for _, path := range paths {
-		if err := f.listen(cmd, path, &enrolment); err != nil {
+	for _, part := range parts {
+		if err := f.listen(cmd, part, &enrolment); err != nil {
 			return err
 		}
 	}
@@ -89,8 +93,8 @@ func checkReplaceable(path string) error {
 }
 
 // listen adds the bursts of one recording.
-func (f *enrollFlags) listen(cmd *cobra.Command, path string, enrolment *pue.Enrolment) error {
-	reader, err := input.OpenSamples(path, f.options)
+func (f *enrollFlags) listen(cmd *cobra.Command, part input.Part, enrolment *pue.Enrolment) error {
+	reader, err := input.OpenSamples(part, f.options)
 	if err != nil {
 		return err
 	}
@@ -107,12 +111,12 @@ func (f *enrollFlags) listen(cmd *cobra.Command, path string, enrolment *pue.Enr
 			enrolment.Add(&b.Burst, name)
 		}
 	}}})
-	name := unpack.Name(path)
+	name := part.String()
 	for _, warning := range summary.Warnings {
 		cli.Warn(cmd, name+": "+warning)
 	}
 	switch {
-	case err != nil && (cmd.Context().Err() == nil || path != unpack.Stdin): // Ctrl-C is how a live pipe ends
+	case err != nil && (cmd.Context().Err() == nil || part.Path != unpack.Stdin): // Ctrl-C is how a live pipe ends
 		return fmt.Errorf("%s: %w", name, err)
 	case summary.Incidents > 0 && len(marks.list) == 0:
 		return errors.New(name + ": the recording is not clean: it holds jamming, which would be learnt as a primary")

@@ -47,13 +47,20 @@ type burstLine struct {
 
 // attach hooks the outputs into config. The function that it returns is called when the scan has ended.
 func (o *burstOutputs) attach(config *engine.Config, out io.Writer, asJSON bool, paths []string) (finish func() error, _ error) {
+	if !o.list && o.annotate == "" {
+		return func() error { return nil }, nil
+	}
+	parts, err := input.Parts(paths)
+	if err != nil {
+		return nil, err
+	}
 	if o.list {
-		config.Band.OnBurst = func(b *pue.Judged) { printBurst(out, b, asJSON, paths) }
+		config.Band.OnBurst = func(b *pue.Judged) { printBurst(out, b, asJSON, parts) }
 	}
 	if o.annotate == "" {
 		return func() error { return nil }, nil
 	}
-	if err := checkAnnotatable(paths, o.annotate); err != nil {
+	if err := checkAnnotatable(parts, o.annotate); err != nil {
 		return nil, err
 	}
 	var options input.Options
@@ -75,11 +82,11 @@ func (o *burstOutputs) attach(config *engine.Config, out io.Writer, asJSON bool,
 			onBurst(b)
 		}
 	}
-	return func() error { return writeAnnotated(o.annotate, paths[0], options, verdicts) }, nil
+	return func() error { return writeAnnotated(o.annotate, parts[0], options, verdicts) }, nil
 }
 
 // printBurst leaves a failure to write for the caller's Flush.
-func printBurst(out io.Writer, b *pue.Judged, asJSON bool, paths []string) {
+func printBurst(out io.Writer, b *pue.Judged, asJSON bool, parts []input.Part) {
 	if !asJSON {
 		fmt.Fprintf(out, "burst %10d +%-7d %16s  %-6s %6.1f dBFS  %-8s %.2f  %s\n", b.SampleStart, b.SampleCount,
 			spectrum.Spell(b.CarrierHz, 10), b.Modulation, b.PowerDB(), b.Class, b.Score, inert.Text(b.Primary))
@@ -90,8 +97,8 @@ func printBurst(out io.Writer, b *pue.Judged, asJSON bool, paths []string) {
 		Verdict: b.Class.String(), Score: math.Round(b.Score*1e4) / 1e4, Primary: inert.Text(b.Primary), Modulation: b.Modulation.String(),
 		BandwidthHz: math.Round(b.BandwidthHz), PowerDB: math.Round(b.PowerDB()*10) / 10,
 	}
-	if len(paths) > 1 && len(paths) <= math.MaxUint8 {
-		line.File = inert.Text(paths[b.Input])
+	if len(parts) > 1 && len(parts) <= math.MaxUint8 {
+		line.File = inert.Text(parts[b.Input].String())
 	}
 	_ = json.NewEncoder(out).Encode(line)
 }
@@ -111,8 +118,8 @@ func annotationOf(b *pue.Judged) iq.Annotation {
 	return annotation
 }
 
-func checkAnnotatable(paths []string, target string) error {
-	if info, err := os.Stat(paths[0]); len(paths) > 1 || err != nil || !info.Mode().IsRegular() {
+func checkAnnotatable(parts []input.Part, target string) error {
+	if info, err := os.Stat(parts[0].Path); len(parts) > 1 || err != nil || !info.Mode().IsRegular() {
 		return cli.Usage(errors.New("--annotate needs one IQ file as the input"))
 	}
 	for _, extension := range []string{iq.MetaExtension, iq.DataExtension} {
@@ -124,8 +131,8 @@ func checkAnnotatable(paths []string, target string) error {
 }
 
 // writeAnnotated copies a recording. It keeps the annotations that hark did not make.
-func writeAnnotated(target, path string, options input.Options, verdicts []iq.Annotation) error {
-	reader, err := input.OpenSamples(path, options)
+func writeAnnotated(target string, part input.Part, options input.Options, verdicts []iq.Annotation) error {
+	reader, err := input.OpenSamples(part, options)
 	if err != nil {
 		return err
 	}
