@@ -51,6 +51,16 @@ func (p Part) open(options Options) (_ capture.Source, weight int, _ error) {
 	if err != nil {
 		return nil, 0, err
 	}
+	return p.read(stream, options)
+}
+
+// FromStream reads one input that is already open, and takes over closing it.
+func FromStream(path string, stream *unpack.Stream, options Options) (capture.Source, error) {
+	source, _, err := Part{Path: path}.read(stream, options)
+	return source, err
+}
+
+func (p Part) read(stream *unpack.Stream, options Options) (_ capture.Source, weight int, _ error) {
 	source, err := recognise(p, stream, options)
 	if err != nil {
 		stream.Close()
