@@ -79,21 +79,26 @@ func newFeatureCommand(kind, short string, prepare func() (featureTable, error))
 
 func newWindowsCommand() *cobra.Command {
 	var detector, labelsPath string
+	var labels []truth.Label
+	var heard *engine.Summary
 	names := strings.Join(slices.Sorted(maps.Keys(windowTables)), ", ")
 	cmd := newFeatureCommand("windows", "The rows that a detector's model reads; with --labels, a training table", func() (featureTable, error) {
 		table, ok := windowTables[detector]
 		if !ok {
 			return nil, cli.Usage(fmt.Errorf("--for takes one of %s", names))
 		}
-		var labels []truth.Label
 		if labelsPath != "" {
 			var err error
-			if labels, err = truth.Load(labelsPath); err != nil {
+			if labels, err = loadLabels(labelsPath, detector); err != nil {
 				return nil, err
 			}
 		}
-		return func(config *engine.Config, out *csvWriter) { table(config, out, labels) }, nil
+		return func(config *engine.Config, out *csvWriter) {
+			table(config, out, labels)
+			config.Also(engine.Config{OnWindow: func(_ detect.Window, summary *engine.Summary) { heard = summary }})
+		}, nil
 	})
+	cmd.PostRunE = func(*cobra.Command, []string) error { return checkLabelTimes(labelsPath, labels, heard) }
 	cmd.Flags().StringVar(&detector, "for", detect.Jamming, "the detector: "+names)
 	cmd.Flags().StringVar(&labelsPath, "labels", "", "a CSV `FILE` of known events, as hark sim writes; adds a label column")
 	return cmd

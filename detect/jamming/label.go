@@ -1,6 +1,8 @@
 package jamming
 
 import (
+	"strings"
+
 	"github.com/hark/hark/capture"
 	"github.com/hark/hark/capture/sim/truth"
 	"github.com/hark/hark/detect"
@@ -13,7 +15,7 @@ func Label(labels []truth.Label, channel string, end capture.Time) (class string
 	class, sure = Slot.Classes[harmless], true
 	start := end.Add(-radio.Span)
 	for _, l := range labels {
-		if l.Detector != detect.Jamming || l.Victim != "" && l.Victim != channel {
+		if l.Detector != detect.Jamming || l.Victim != "" && !strings.EqualFold(l.Victim, channel) {
 			continue
 		}
 		switch overlap := min(end, l.End).Sub(max(start, l.Start)); {

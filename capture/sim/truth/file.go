@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/hark/hark/capture"
@@ -42,11 +43,15 @@ func read(input io.Reader) ([]Label, error) {
 	if err != nil {
 		return nil, err
 	}
-	if table.Column("detector") < 0 || table.Column("kind") < 0 {
-		return nil, errors.New("labels need the columns detector and kind, and may have victim, source, start and end")
+	rows := labelRows{
+		table: table, detector: table.Column("detector"), kind: table.Column("kind"),
+		victim: table.Column("victim", "target"), source: table.Column("source", "attacker"),
+		start: table.Column("start", "start_time", "begin", "from"), end: table.Column("end", "end_time", "stop", "to"),
+	}
+	if err := rows.checkColumns(); err != nil {
+		return nil, err
 	}
 	labels := []Label{}
-	var dates delimited.Times
 	for {
 		row, err := table.Next()
 		if errors.Is(err, io.EOF) {
@@ -54,16 +59,9 @@ func read(input io.Reader) ([]Label, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		text := func(name string) string {
-			if at := table.Column(name); at >= 0 && !delimited.Missing(row[at]) {
-				return strings.ToLower(delimited.Text(row[at]))
-			}
-			return ""
-		}
-		label := Label{Detector: text("detector"), Kind: text("kind"), Victim: text("victim"), Source: text("source"), End: math.MaxInt64 / 2}
-		err = errors.Join(readTime(&label.Start, table, &dates, row, "start"), readTime(&label.End, table, &dates, row, "end"))
-		if err == nil && label.End < label.Start {
-			err = errors.New("the event ends before it starts")
+		label, err := rows.label(row)
+		if err == nil && len(labels) == maxLabels {
+			err = fmt.Errorf("the file is past the limit of %d events", maxLabels)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("line %d: %w", table.Line(), err)
@@ -72,20 +70,58 @@ func read(input io.Reader) ([]Label, error) {
 	}
 }
 
+const maxLabels = 100_000
+
+// labelRows knows where a file has its columns; -1 stands for none.
+type labelRows struct {
+	table                                      *delimited.Reader
+	dates                                      delimited.Times
+	detector, kind, victim, source, start, end int
+}
+
+// checkColumns refuses a column that may be a time under another name: without it, an event would never end.
+func (r *labelRows) checkColumns() error {
+	const expected = "labels need the columns detector and kind, and may have victim, source, start and end"
+	if r.detector < 0 || r.kind < 0 {
+		return errors.New(expected)
+	}
+	for at, name := range r.table.Names {
+		if min(r.start, r.end) < 0 && !slices.Contains([]int{r.detector, r.kind, r.victim, r.source, r.start, r.end}, at) {
+			return fmt.Errorf("unknown column %q; %s", name, expected)
+		}
+	}
+	return nil
+}
+
+func (r *labelRows) label(row [][]byte) (Label, error) {
+	text := func(at int) string {
+		if at < 0 || delimited.Missing(row[at]) {
+			return ""
+		}
+		return strings.Join(strings.Fields(delimited.Fold(string(row[at]))), " ")
+	}
+	label := Label{Detector: text(r.detector), Kind: text(r.kind), Victim: text(r.victim), Source: text(r.source), End: math.MaxInt64 / 2}
+	label.Kind = strings.NewReplacer(" ", "-", "_", "-").Replace(label.Kind)
+	err := errors.Join(r.readTime(&label.Start, row, r.start), r.readTime(&label.End, row, r.end))
+	if err == nil && label.End < label.Start {
+		err = errors.New("the event ends before it starts")
+	}
+	return label, err
+}
+
 // readTime leaves dst alone where the row has no such time.
-func readTime(dst *capture.Time, table *delimited.Reader, dates *delimited.Times, row [][]byte, name string) error {
-	at := table.Column(name)
+func (r *labelRows) readTime(dst *capture.Time, row [][]byte, at int) error {
 	if at < 0 {
 		return nil
 	}
-	switch seconds, kind := table.Parse(row[at]); kind {
+	switch seconds, kind := r.table.Parse(row[at]); kind {
 	case delimited.Absent:
 		return nil
 	case delimited.Number:
 		*dst = capture.At(delimited.Epoch(seconds))
 		return nil
 	default:
-		date, err := dates.Parse(delimited.Text(row[at]))
+		date, err := r.dates.Parse(string(row[at]))
 		*dst = capture.At(date)
 		return err
 	}
