@@ -15,7 +15,9 @@ import (
 // FindLabels works out the classes from a label column's name and its values, each given once.
 // Their order does not depend on that of the rows.
 func FindLabels(column string, values, benign []string) (model.Labels, error) {
-	values = slices.SortedFunc(slices.Values(values), compareLabels)
+	if len(values) <= ml.MaxClasses { // more are refused or folded, and slow to sort
+		values = slices.SortedFunc(slices.Values(values), compareLabels)
+	}
 	seen := fmt.Sprintf("%.200s", strings.Join(values, ", "))
 	harmless := 0
 	for _, value := range values {
