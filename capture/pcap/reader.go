@@ -16,6 +16,9 @@ import (
 // chunk is how much a batch reads at once unless it brings a buffer: small enough to be decoded from the L2 cache.
 const chunk = 384 << 10
 
+// ErrEmpty is the error for a capture that ends before its first record does.
+var ErrEmpty = errors.New("the capture holds no complete packet")
+
 // format parses one of the two file formats.
 type format interface {
 	// parse appends the whole records at the start of data and returns the bytes that it used. That may be
@@ -119,7 +122,7 @@ func (r *Reader) finish(batch *capture.Batch) error {
 	case !cut && !errors.Is(r.err, io.EOF):
 		return r.err
 	case r.count == 0:
-		return errors.New("the capture holds no complete packet")
+		return ErrEmpty
 	case !r.supported:
 		return unsupported(*r.other)
 	case cut || len(r.tail) > 0:

@@ -13,5 +13,5 @@ func (p *airPart) recordings(s setup) ([]Recording, error) {
 		return nil, nil
 	}
 	source, labels, err := air.New(air.Scene(*p), s.seed, s.start, s.duration)
-	return []Recording{packetRecording("air.pcap", capture.LinkRadiotap, source, labels)}, err
+	return []Recording{packetRecording(airFile, capture.LinkRadiotap, source, labels)}, err
 }

@@ -23,7 +23,7 @@ func (p *bandPart) recordings(run setup) ([]Recording, error) {
 		return nil, err
 	}
 	save := func(dir string) (string, error) {
-		path := filepath.Join(dir, "band"+iq.MetaExtension)
+		path := filepath.Join(dir, bandFile)
 		return path, iq.Write(path, 0o644, iq.Global{Description: "simulated by hark sim"}, func(w *iq.Writer) error {
 			annotated := 0
 			source.OnSent = func(sent band.Sent) {

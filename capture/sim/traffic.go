@@ -18,5 +18,5 @@ func (p *trafficPart) recordings(s setup) ([]Recording, error) {
 	if err != nil {
 		return nil, fmt.Errorf("traffic: %w", err)
 	}
-	return []Recording{packetRecording("traffic.pcap", capture.LinkEthernet, source, labels)}, nil
+	return []Recording{packetRecording(trafficFile, capture.LinkEthernet, source, labels)}, nil
 }

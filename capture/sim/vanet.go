@@ -21,7 +21,7 @@ func (p *vanetPart) recordings(setup setup) ([]Recording, error) {
 		return nil, err
 	}
 	return []Recording{{source, source.Labels(), func(dir string) (string, error) {
-		path := filepath.Join(dir, "vanet.csv")
+		path := filepath.Join(dir, vanetFile)
 		return path, atomicfile.Write(path, 0o644, func(out io.Writer) error { return trace.Write(out, source) })
 	}}}, nil
 }

@@ -106,7 +106,7 @@ func (f *clusterFlags) check(cmd *cobra.Command, paths []string) error {
 			return fmt.Errorf("-o would overwrite the table %s", path)
 		}
 	}
-	return nil
+	return atomicfile.Spare(f.output, "a list of clusters", "row,cluster")
 }
 
 func (f *clusterFlags) run(cmd *cobra.Command, paths []string) error {

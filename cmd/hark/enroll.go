@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -47,7 +46,7 @@ func newEnrollCommand() *cobra.Command {
 }
 
 func (f *enrollFlags) enroll(cmd *cobra.Command, paths []string) error {
-	if err := checkReplaceable(f.output); err != nil {
+	if err := atomicfile.Spare(f.output, "a primaries file", pue.FileFormat); err != nil {
 		return err
 	}
 	parts, err := input.Parts(paths)
@@ -74,22 +73,6 @@ func (f *enrollFlags) enroll(cmd *cobra.Command, paths []string) error {
 			spectrum.Spell(p.CarrierSpreadHz(), 10), spectrum.Spell(p.BandwidthHz(), 100), p.PowerDB(), p.Bursts)
 	}
 	return table.Flush()
-}
-
-// checkReplaceable keeps a slip such as `hark enroll -o *.cu8` from destroying a recording.
-func checkReplaceable(path string) error {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
-		return nil
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	if !pue.IsPrimaries(file) {
-		return fmt.Errorf("%s exists and is not a primaries file, so it is left alone", path)
-	}
-	return nil
 }
 
 // listen adds the bursts of one recording.

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hark/hark/capture"
+	"github.com/hark/hark/capture/atomicfile"
 	"github.com/hark/hark/capture/iq"
 	"github.com/hark/hark/capture/unpack"
 	"github.com/hark/hark/cmd/internal/cli"
@@ -67,7 +67,7 @@ func (f *exportFlags) export(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := spareInputs(f.output, append(paths, filepath.Join(dir, store.FileName))); err != nil {
+	if err := spareOthers(f.output); err != nil {
 		return err
 	}
 	if len(paths) > 0 {
@@ -137,16 +137,12 @@ func (f *exportFlags) write(cmd *cobra.Command, dir string, export *evidence.Exp
 	return nil
 }
 
-// spareInputs refuses an output that would replace one of the inputs, or the other half of a SigMF pair.
-func spareInputs(output string, inputs []string) error {
-	same := func(a, b string) bool {
-		first, errA := os.Stat(a)
-		second, errB := os.Stat(b)
-		return errA == nil && errB == nil && os.SameFile(first, second)
-	}
-	for _, input := range inputs {
-		if same(output, input) || same(iq.Base(output)+iq.MetaExtension, iq.Base(input)+iq.MetaExtension) {
-			return cli.Usage(fmt.Errorf("%s: writing it would replace an input", output))
+// spareOthers refuses an output that would replace a file or half of a SigMF pair. Even an earlier export may be
+// the last copy of its evidence.
+func spareOthers(output string) error {
+	for _, path := range []string{output, iq.Base(output) + iq.MetaExtension, iq.Base(output) + iq.DataExtension} {
+		if atomicfile.Occupied(path) {
+			return cli.Usage(fmt.Errorf("%s exists; export writes only to a new file", path))
 		}
 	}
 	return nil

@@ -72,7 +72,7 @@ func saveScenario(out io.Writer, scenario *sim.Scenario, seed uint64, dir string
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
+	if err := errors.Join(sim.CheckFolder(dir), os.MkdirAll(dir, 0o755)); err != nil {
 		return err
 	}
 	var labels []truth.Label
@@ -84,7 +84,7 @@ func saveScenario(out io.Writer, scenario *sim.Scenario, seed uint64, dir string
 		fmt.Fprintln(out, inert.Text(path))
 		labels = append(labels, recording.Labels...)
 	}
-	path := filepath.Join(dir, "labels.csv")
+	path := filepath.Join(dir, sim.LabelsFile)
 	if err := atomicfile.Write(path, 0o644, func(file io.Writer) error { return truth.Write(file, labels) }); err != nil {
 		return err
 	}

@@ -32,6 +32,9 @@ const (
 // Save writes the file atomically.
 func (f File) Save(path string) error { return atomicfile.Write(path, 0o644, f.Write) }
 
+// Spare refuses a path at which Save would replace anything but a model.
+func Spare(path string) error { return atomicfile.Spare(path, "a model", magic) }
+
 // Write writes the stored form.
 func (f File) Write(w io.Writer) error {
 	var body [][]byte

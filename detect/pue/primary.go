@@ -22,7 +22,8 @@ const (
 )
 
 const (
-	fileFormat  = "hark-primaries"
+	// FileFormat stands at the top of a primaries file.
+	FileFormat  = "hark-primaries"
 	fileVersion = 1
 )
 
@@ -81,7 +82,7 @@ type file struct {
 func WritePrimaries(out io.Writer, primaries []Primary) error {
 	encoder := json.NewEncoder(out)
 	encoder.SetIndent("", " ")
-	return encoder.Encode(file{fileFormat, fileVersion, primaries})
+	return encoder.Encode(file{FileFormat, fileVersion, primaries})
 }
 
 // ReadPrimaries reads what WritePrimaries wrote.
@@ -96,9 +97,9 @@ func ReadPrimaries(input io.Reader) ([]Primary, error) {
 		Primaries []struct{}
 	}
 	switch err := textfile.JSON(text, &header); {
-	case err != nil && bytes.Contains(text, []byte(fileFormat)):
+	case err != nil && bytes.Contains(text, []byte(FileFormat)):
 		return nil, fmt.Errorf("the primaries file is damaged: %w", err)
-	case header.Format != fileFormat:
+	case header.Format != FileFormat:
 		return nil, errors.New("not a primaries file; make one with hark enroll")
 	case header.Version != fileVersion:
 		return nil, fmt.Errorf("the primaries file has version %d and this hark reads version %d; run hark enroll again", header.Version, fileVersion)
@@ -157,9 +158,3 @@ func median(values []float64) float64 {
 }
 
 func square(x float64) float64 { return x * x }
-
-// IsPrimaries reports whether input begins as a primaries file of any version does.
-func IsPrimaries(input io.Reader) bool {
-	head, _ := io.ReadAll(io.LimitReader(input, 256))
-	return bytes.Contains(head, []byte(`"`+fileFormat+`"`))
-}

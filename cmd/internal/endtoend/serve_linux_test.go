@@ -101,7 +101,7 @@ func TestTheServiceRefuses(t *testing.T) {
 		{1, "not a shell command", []string{"serve", "-", "--hook", "cat > file"}},
 		{1, "standard input", []string{"serve", "-"}},
 		{1, "no incident 9", []string{"export", "9", "-o", filepath.Join(dir, "out")}},
-		{2, "replace an input", []string{"export", "1", recording, "-o", recording}},
+		{2, "only to a new file", []string{"export", "1", recording, "-o", recording}},
 		{2, "leaves it alone", []string{"scan", "--report", recording, recording}},
 		{2, "not a time", []string{"incidents", "--since", "03/04/2026"}},
 		{2, "the detectors are", []string{"incidents", "--detector", "dos"}},

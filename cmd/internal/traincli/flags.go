@@ -229,5 +229,5 @@ func (f *Flags) CheckOutput(tables []string) error {
 			return fmt.Errorf("%s: the model would replace its own table", f.Model)
 		}
 	}
-	return nil
+	return model.Spare(f.Model)
 }
