@@ -12,9 +12,22 @@ builds:
     flags: [-trimpath]
     ldflags: ["-s -w -X main.version={{.Version}}"]
     targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64, windows_amd64]
+  - id: hark-spark
+    main: ./cmd/hark-spark
+    binary: hark-spark
+    env: [CGO_ENABLED=0]
+    flags: [-trimpath]
+    ldflags: ["-s -w -X main.version={{.Version}}"]
+    targets: [linux_amd64, linux_arm64]
 
 archives:
-  - ids: [hark]
+  - id: hark-spark
+    ids: [hark-spark]
+    name_template: "hark-spark_{{.Version}}_{{.Os}}_{{.Arch}}"
+    wrap_in_directory: true
+    files: [LICENSE, { src: docs/spark.md, strip_parent: true }]
+  - id: hark
+    ids: [hark]
     formats: [tar.gz]
     format_overrides:
       - goos: windows
