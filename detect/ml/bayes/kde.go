@@ -99,11 +99,16 @@ func (col column) bin(v float32) int {
 
 // histograms returns the weight in each bin of column c, a row for each class.
 func (col column) histograms(d ml.Dataset, c int) vec.Matrix {
-	h := vec.NewMatrix(d.Classes, len(col.edges)+1)
-	for i, y := range d.Y {
-		h.Data[int(y)*h.Cols+col.bin(d.X.Data[i*d.X.Cols+c])] += d.Weight(i)
+	const run = 1 << 20 // rows summed at a time: a 32-bit sum of ones stops growing at 2²⁴
+	total, h := vec.NewMatrix(d.Classes, len(col.edges)+1), vec.NewMatrix(d.Classes, len(col.edges)+1)
+	for first := 0; first < len(d.Y); first += run {
+		clear(h.Data)
+		for i := first; i < min(first+run, len(d.Y)); i++ {
+			h.Data[int(d.Y[i])*h.Cols+col.bin(d.X.Data[i*d.X.Cols+c])] += d.Weight(i)
+		}
+		vec.Axpy(total.Data, 1, h.Data)
 	}
-	return h
+	return total
 }
 
 // smoother turns the histograms of one column into densities.
