@@ -56,7 +56,7 @@ func mustType(t *testing.T, line string) string {
 func TestTrainEvalPredict(t *testing.T) {
 	trainingFolder(t)
 	report := mustType(t, "train t.csv --method ann --epochs 30 --folds 2 --plots plots -o m")
-	for _, want := range []string{"ts  a clock", "Rate  alone it reaches", "majority class", "confusion", "ROC:", "DET:", "Loss:", `\x1b[31m扫描`} {
+	for _, want := range []string{"ts  a clock", "Rate  alone it reaches", "majority class", "confusion", "╭ ROC ", "╭ DET ", "╭ Loss ", `\x1b[31m扫描`} {
 		if !strings.Contains(report, want) || strings.Contains(report, "\x1b") {
 			t.Fatalf("no %q, or an escape, in\n%s", want, report)
 		}
