@@ -44,6 +44,7 @@ func TestOnTheCluster(t *testing.T) {
 	shell(t, "go", "build", "-o", c.programs, ".", "../hark")
 	must(t, dfs.Mkdir(c.there, 0o755))
 	defer dfs.RemoveAll(c.there)
+	dfs.Mkdir(testHDFS+"/tmp", 0o1777) // it may be there
 	c.put(t, "flows.csv", flows(300_000)) // enough for two pieces and two partitions
 	for _, test := range []struct {
 		name string
@@ -143,12 +144,16 @@ func (c cluster) scan(t *testing.T) {
 	c.put(t, names[2], c.simulated(t, "vanet", "vanet.csv"))
 	c.put(t, names[3], air[:len(air)-5])
 	c.put(t, "all/broken", []byte("\x00\x01 no capture"))
+	c.put(t, "all/private.pcap", air)
+	must(t, dfs.Chmod(c.there+"/all/private.pcap", 0o600))
+	t.Setenv("HADOOP_USER_NAME", "analyst")
 	for _, name := range hostileNames {
 		names = append(names, "all/"+name)
 		c.put(t, "all/"+name, air)
 	}
 	output := c.start(t, "hark-spark", "scan", "--json", "--learn", "10s", c.there+"/a?l/*", c.there+"/missing").ends(t, 1,
-		c.there+"/all/broken: not a capture", c.there+"/missing: file does not exist", "ran 10 tasks on 2 executors", "2 inputs could not be read")
+		c.there+"/all/broken: not a capture", c.there+"/all/private.pcap: permission denied", c.there+"/missing: file does not exist",
+		"ran 11 tasks on 2 executors", "3 inputs could not be read")
 	c.sameIncidents(t, output, c.there, names, "--learn", "10s")
 }
 

@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"runtime"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -51,6 +53,11 @@ func (f *clusterFlags) program() (string, error) {
 
 // run calls work with a job on the cluster, and leaves nothing there however it ends.
 func (f *clusterFlags) run(cmd *cobra.Command, bar *progress.Bar, input string, work func(*spark.Job) error) (err error) {
+	if !signal.Ignored(syscall.SIGHUP) { // a dropped SSH session cancels the job too, unless under nohup
+		ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGHUP)
+		defer stop()
+		cmd.SetContext(ctx)
+	}
 	defer func() {
 		if bar.Clear(); cmd.Context().Err() != nil {
 			err = errors.New("interrupted")

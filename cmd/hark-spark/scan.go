@@ -49,12 +49,9 @@ func (f *scanFlags) scan(cmd *cobra.Command, patterns []string) error {
 		faults++
 		fmt.Fprintln(cmd.ErrOrStderr(), "hark-spark:", inert.Text(text))
 	}
-	var files []dfs.Entry
-	for _, pattern := range patterns {
-		found, err := dfs.Find(pattern)
-		if files = append(files, found...); err != nil {
-			fault(err.Error())
-		}
+	files, missing := dfs.Find(patterns...)
+	for _, err := range missing {
+		fault(err.Error())
 	}
 	if len(files) == 0 {
 		return errors.New("nothing to scan")

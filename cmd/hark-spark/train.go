@@ -43,16 +43,13 @@ func (f *trainFlags) train(cmd *cobra.Command, patterns []string) error {
 	if err != nil {
 		return cli.Usage(err)
 	}
-	var files []dfs.Entry
+	files, missing := dfs.Find(patterns...)
+	if len(missing) > 0 {
+		return missing[0]
+	}
 	var paths []string
-	for _, pattern := range patterns {
-		found, err := dfs.Find(pattern)
-		if err != nil {
-			return err
-		}
-		for _, file := range found {
-			files, paths = append(files, file), append(paths, file.Path)
-		}
+	for _, file := range files {
+		paths = append(paths, file.Path)
 	}
 	if err := f.CheckOutput(paths); err != nil {
 		return err

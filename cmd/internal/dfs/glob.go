@@ -1,6 +1,7 @@
 package dfs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,88 +16,88 @@ type Entry struct {
 	Size int64
 }
 
-// Find returns the files that a user means, in order of name: the file of that very name, or else those that match it
-// as a glob. A folder stands for the files in it. Wildcards and folders pass over names that begin with . or _,
-// such as Hadoop's _SUCCESS.
-func Find(pattern string) ([]Entry, error) {
-	whole, err := Absolute(pattern)
+// Find returns the files that a user means, and all that could not be reached. A pattern stands for the file of that
+// very name, or else for those that match it as a glob, in order of name. A folder stands for the files in it.
+// Wildcards and folders pass over names that begin with . or _, such as Hadoop's _SUCCESS.
+func Find(patterns ...string) (files []Entry, faults []error) {
+	var f finder
+	for _, pattern := range patterns {
+		whole, err := Absolute(pattern)
+		if f.failed(err) {
+			continue
+		}
+		matches, before := []string{whole}, len(f.files)+len(f.faults)
+		if _, err := Stat(whole); errors.Is(err, fs.ErrNotExist) && strings.ContainsAny(pattern, "*?[") {
+			matches = f.glob(whole)
+		}
+		for _, match := range matches {
+			f.add(match, true)
+		}
+		if len(f.files)+len(f.faults) == before {
+			f.failed(fmt.Errorf("%s: no file matches", whole))
+		}
+	}
+	return f.files, f.faults
+}
+
+type finder struct {
+	files  []Entry
+	faults []error
+}
+
+func (f *finder) failed(err error) bool {
 	if err != nil {
-		return nil, err
+		f.faults = append(f.faults, err)
 	}
-	matches := []string{whole}
-	if _, err := Stat(whole); errors.Is(err, fs.ErrNotExist) && hasWildcard(pattern) {
-		if matches, err = glob(whole); err != nil {
-			return nil, err
-		}
-	}
-	var found []Entry
-	for _, match := range matches {
-		if found, err = appendFiles(found, match, true); err != nil {
-			return nil, err
-		}
-	}
-	if len(found) == 0 {
-		return nil, fmt.Errorf("%s: no file matches", whole)
-	}
-	return found, nil
+	return err != nil
 }
 
-func appendFiles(found []Entry, name string, enter bool) ([]Entry, error) {
-	info, err := Stat(name)
-	switch {
-	case err != nil:
-		return nil, err
+func (f *finder) add(name string, enter bool) {
+	switch info, err := Stat(name); {
+	case f.failed(err):
 	case !info.IsDir():
-		return append(found, Entry{name, info.Size()}), nil
+		f.files = append(f.files, Entry{name, info.Size()})
 	case !enter:
-		return nil, fmt.Errorf("%s is a folder within a folder; reach its files with a glob such as */*", name)
+		f.failed(fmt.Errorf("%s is a folder within a folder; reach its files with a glob such as */*", name))
+	default:
+		for _, member := range f.matching(strings.TrimSuffix(name, "/"), "*") {
+			f.add(member, false)
+		}
 	}
-	members, err := matching(strings.TrimSuffix(name, "/"), "*")
-	for i := 0; i < len(members) && err == nil; i++ {
-		found, err = appendFiles(found, members[i], false)
-	}
-	return found, err
 }
 
-func hasWildcard(pattern string) bool { return strings.ContainsAny(pattern, "*?[") }
-
-func glob(pattern string) ([]string, error) {
+func (f *finder) glob(pattern string) []string {
 	server, name := Split(pattern)
 	matches := []string{server}
 	for segment := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == '/' }) {
 		var deeper []string
 		for _, folder := range matches {
-			if info, err := Stat(folder + "/"); err != nil || !info.IsDir() {
+			if info, err := Stat(cmp.Or(folder, "/")); f.failed(err) || !info.IsDir() {
 				continue
 			}
-			if _, err := Stat(folder + "/" + segment); !errors.Is(err, fs.ErrNotExist) {
+			if _, err := Stat(folder + "/" + segment); err == nil {
 				deeper = append(deeper, folder+"/"+segment)
-				continue
+			} else {
+				deeper = append(deeper, f.matching(folder, segment)...)
 			}
-			members, err := matching(folder, segment)
-			if err != nil {
-				return nil, err
-			}
-			deeper = append(deeper, members...)
 		}
 		matches = deeper
 	}
-	return matches, nil
+	return matches
 }
 
-func matching(folder, pattern string) (members []string, _ error) {
+func (f *finder) matching(folder, pattern string) (members []string) {
 	names, err := List(folder + "/")
-	if err != nil {
-		return nil, err
-	}
+	f.failed(err)
 	for _, name := range slices.Sorted(slices.Values(names)) {
 		matches, err := path.Match(pattern, name)
 		if err != nil {
-			return nil, fmt.Errorf("%s/%s: %w", folder, pattern, err)
+			f.failed(fmt.Errorf("%s/%s: %w", folder, pattern, err))
+			return nil
 		}
 		if matches && (name[0] != '.' && name[0] != '_' || name[0] == pattern[0]) {
 			members = append(members, folder+"/"+name)
 		}
 	}
-	return members, nil
+	return members
 }

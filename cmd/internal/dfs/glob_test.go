@@ -9,7 +9,7 @@ import (
 
 func TestFind(t *testing.T) {
 	root := filepath.Join(t.TempDir(), "[x]")
-	for _, name := range []string{"a/1.pcap", "a/2.pcap", "a/_SUCCESS", "a/.hidden", "b/3.pcap", "b/*.pcap", "b/[1].pcap"} {
+	for _, name := range []string{"a/1.pcap", "a/2.pcap", "a/_SUCCESS", "a/.hidden", "b/3.pcap", "b/*.pcap", "b/[1].pcap", "d/e/4.pcap", "d/f.pcap"} {
 		path := filepath.Join(root, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 			t.Fatal(err)
@@ -30,16 +30,16 @@ func TestFind(t *testing.T) {
 		"a/*.gz":     "a/*.gz: no file matches",
 		"a/[":        "a/[: syntax error in pattern",
 		"c":          "c: no such file or directory",
-		".":          "a is a folder within a folder; reach its files with a glob such as */*",
+		"d":          "d/f.pcap d/e is a folder within a folder; reach its files with a glob such as */*",
 		"s3a://b/c":  "s3a://b/c: only hdfs:// and mounted file systems can be read",
 		"hdfs:///c":  "hdfs:///c: name the namenode, as in hdfs://HOST:PORT/PATH",
 	} {
-		found, err := Find(pattern)
+		found, faults := Find(pattern)
 		var got []string
 		for _, file := range found {
 			got = append(got, file.Path)
 		}
-		if err != nil {
+		for _, err := range faults {
 			got = append(got, err.Error())
 		}
 		if text := strings.ReplaceAll(strings.Join(got, " "), root+"/", ""); text != want {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net"
 	"os"
 	"os/user"
@@ -73,7 +74,18 @@ func dial(address string) (*hdfs.Client, error) {
 
 type remote struct{ *hdfs.Client }
 
-func (r remote) open(name string) (io.ReadSeekCloser, error) { return r.Open(name) }
+func (r remote) open(name string) (io.ReadSeekCloser, error) {
+	file, err := r.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	// The namenode checks the permissions at the first read, and the library passes its refusal on as a Java class.
+	var refusal hdfs.Error
+	if _, err := file.Read(nil); errors.As(err, &refusal) && strings.HasSuffix(refusal.Exception(), ".AccessControlException") {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrPermission}
+	}
+	return file, nil
+}
 
 func (r remote) create(name string) (io.WriteCloser, error) {
 	file, err := r.Create(name)

@@ -138,7 +138,12 @@ func cutUp(files []dfs.Entry, sizes Sizes) (pieces []piece) {
 func (s *Store) parse(ctx context.Context, files []dfs.Entry, label string) error {
 	const title = "reading the table"
 	orders, pieces := parseOrders{files[0].Path, label, s.sizes.BlockCells}, cutUp(files, s.sizes)
-	results, err := parseStep.Map(ctx, s.job, title, orders, pieces)
+	var results []parsed
+	rows := 0
+	err := parseStep.Each(ctx, s.job, title, orders, pieces, func(result parsed) error {
+		results, rows = append(results, result), rows+len(result.Lines)
+		return s.sizes.checkRows(rows)
+	})
 	if err != nil {
 		return err
 	}
@@ -179,9 +184,6 @@ func (s *Store) assemble(pieces []piece, results []parsed) error {
 		if pieces[i].Start == 0 {
 			t.Parts, line = append(t.Parts, table.Part{Name: pieces[i].Path}), 1
 		}
-		if len(t.Lines)+len(result.Lines) > MaxRows {
-			return fmt.Errorf("%s: the table passes the limit of %d rows", pieces[i].Path, MaxRows)
-		}
 		first, shift := len(t.Lines), line-pieces[i].Line
 		for _, b := range result.Blocks {
 			b.First, first = first, first+b.Rows
@@ -194,6 +196,13 @@ func (s *Store) assemble(pieces []piece, results []parsed) error {
 	}
 	if s.table = t; t.Rows() == 0 {
 		return fmt.Errorf("%s: no rows below the header", t.Source())
+	}
+	return s.sizes.checkRows(t.Rows())
+}
+
+func (s Sizes) checkRows(rows int) error {
+	if rows > s.TableRows {
+		return fmt.Errorf("the table passes the limit of %d rows", s.TableRows)
 	}
 	return nil
 }

@@ -33,7 +33,7 @@ func (here) Launch(ctx context.Context, stage string, tasks int) (err error) {
 }
 
 // small cuts a few thousand rows as the defaults cut millions.
-var small = Sizes{LeastPiece: 40_000, LargestPiece: 40_000, BlockCells: 5000, PartitionRows: 1 << 20, FitRows: 1 << 20, FitCells: 1 << 30}
+var small = Sizes{TableRows: 1 << 20, LeastPiece: 40_000, LargestPiece: 40_000, BlockCells: 5000, PartitionRows: 1 << 20, FitRows: 1 << 20, FitCells: 1 << 30}
 
 // save writes files, and returns them with a job to read them.
 func save(t *testing.T, texts ...string) (job *spark.Job, files []dfs.Entry, paths []string) {
@@ -116,5 +116,15 @@ func TestParsingGivesTheLocalTable(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestTooManyRowsAreRefused(t *testing.T) {
+	job, files, _ := save(t, "n,x,label\n"+rowsOf(12000, "%d,%d,%s\n"))
+	sizes := small
+	sizes.TableRows = 100
+	_, err := ReadTable(t.Context(), job, files, "label", sizes)
+	if tasks, _ := job.Done(); !strings.Contains(fmt.Sprint(err), "limit of 100 rows") || tasks != 1 {
+		t.Errorf("got %v after %d tasks", err, tasks)
 	}
 }

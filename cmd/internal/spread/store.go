@@ -15,11 +15,10 @@ import (
 	"github.com/hark/hark/features/table"
 )
 
-// MaxRows bounds a table. The driver keeps a few numbers for each row, and a task may hold one whole column.
-const MaxRows = 1 << 27
-
 // Sizes say how finely work is cut. They do not follow the size of the cluster, so neither do results.
 type Sizes struct {
+	// TableRows bounds a table. The driver keeps a few numbers for each row, and a task may hold one whole column.
+	TableRows int
 	// A piece of text has so many bytes. The least must exceed what a reader looks at to learn the layout.
 	LeastPiece, LargestPiece int64
 	// BlockCells bounds the cells that a task takes at once.
@@ -30,8 +29,8 @@ type Sizes struct {
 	FitRows, FitCells int
 }
 
-// DefaultSizes keep a task to a few hundred megabytes.
-var DefaultSizes = Sizes{LeastPiece: 8 << 20, LargestPiece: 64 << 20, BlockCells: 1 << 24, PartitionRows: 150_000, FitRows: 1_000_000, FitCells: 1 << 27}
+// DefaultSizes are those of hark-spark.
+var DefaultSizes = Sizes{TableRows: 1 << 27, LeastPiece: 8 << 20, LargestPiece: 64 << 20, BlockCells: 1 << 24, PartitionRows: 150_000, FitRows: 1_000_000, FitCells: 1 << 27}
 
 const (
 	// Each task costs a tenth of a second or more, so a stage has few unless its data is large.
