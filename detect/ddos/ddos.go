@@ -219,11 +219,21 @@ func (s *streak) proven(window detect.Window) bool {
 		return false
 	case window.Incomplete && s.row.Completed > 0: // the missing answers may be hark's own loss
 		return false
+	case s.mayBeOutage() && !window.Last:
+		return steady && s.count >= leastFlood && window.End.Sub(s.Start) >= 2*time.Second
 	case lane != host.ICMP && s.row.Completed >= 0.02 && s.row.Bare < 0.6 && !window.Last: // a crowd's first handshakes are still under way
 		return steady && s.count >= leastFlood && window.End.Sub(s.Start) >= time.Second
 	default:
 		return steady && s.count >= leastFlood
 	}
+}
+
+// mayBeOutage reports whether the SYNs could be those of the clients of a server that is down. Real ones repeat
+// theirs after a second, and the model can then tell.
+func (s *streak) mayBeOutage() bool {
+	const mostClients = 4000 // SYNs
+	r := &s.row
+	return r.Lane == host.TCP && r.SYN >= 0.5 && r.Bare < 0.5 && r.Accepted < 0.5 && s.count < mostClients
 }
 
 // Standing returns the kind of flood that a host or its subnet is under, or nothing.

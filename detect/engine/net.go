@@ -68,6 +68,15 @@ func (n *netPath) judge(window detect.Window, report *report) {
 	judge(n.botnet, window, sources, report)
 	n.monitor.Expire(window.End, window.Last)
 
+	if doubt := n.monitor.Doubt(); doubt != "" {
+		report.warnings = append(report.warnings, "floods and scans may be missed: "+doubt)
+		for i := range report.statuses {
+			if s := &report.statuses[i]; s.Detector == detect.DDoS || s.Detector == detect.Botnet {
+				s.State, s.Why = detect.CannotTell, doubt
+			}
+		}
+	}
+
 	if !n.warned && n.monitor.Counts().EvictedHosts+n.ddos.Refused > 0 {
 		n.warned, report.warnings = true, append(report.warnings, fmt.Sprintf(
 			"more hosts were active than the limits of %d destinations, %d sources and %d devices; the quietest were forgotten",

@@ -3,6 +3,7 @@ package engine_test
 import (
 	"encoding/csv"
 	"maps"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -105,6 +106,38 @@ func oneWay(records []capture.Record) (taps [2][]capture.Record) {
 	return taps
 }
 
+// hearing is a capture as one kind of tap gives it.
+type hearing struct {
+	name    string
+	records []capture.Record
+}
+
+// hearings returns a capture whole, and as poorer taps and careless replays would give it.
+func hearings(records []capture.Record) []hearing {
+	taps, random := oneWay(records), rand.New(rand.NewPCG(1, 1))
+	all := []hearing{{"whole", records}, {"outbound", taps[0]}, {"inbound", taps[1]}, {"joined late", records[len(records)/3:]}}
+	alter := func(name string, copies func(*capture.Record) int) {
+		h := hearing{name: name}
+		for _, record := range records {
+			for range copies(&record) {
+				h.records = append(h.records, record)
+			}
+		}
+		all = append(all, h)
+	}
+	alter("each packet twice", func(*capture.Record) int { return 2 })
+	for _, n := range []int{2, 10, 100} {
+		alter("one in "+strconv.Itoa(n), func(*capture.Record) int { return 1 - min(random.IntN(n), 1) })
+	}
+	for _, n := range []int{54, 68, 96} {
+		alter("cut to "+strconv.Itoa(n), func(r *capture.Record) int { r.Data = r.Data[:min(n, len(r.Data))]; return 1 })
+	}
+	start := records[0].Time
+	alter("ten times as fast", func(r *capture.Record) int { r.Time = start + (r.Time-start)/10; return 1 })
+	alter("half as fast", func(r *capture.Record) int { r.Time = start + (r.Time-start)*2; return 1 })
+	return all
+}
+
 func TestPublicOrdinaryTraffic(t *testing.T) {
 	paths, err := filepath.Glob(filepath.Join(publicData(t), "net", "b[eu]*", "*"))
 	if err != nil || len(paths) == 0 {
@@ -119,11 +152,10 @@ func TestPublicOrdinaryTraffic(t *testing.T) {
 		}
 		e := exposures[publisher(path)]
 		exposures[publisher(path)] = exposure{e.files + 1, e.packets + len(records), e.minutes + len(active)}
-		taps := oneWay(records)
-		for i, heard := range [][]capture.Record{records, taps[0], taps[1]} {
-			incidents, _ := netIncidents(t, &capture.List{Records: heard}, engine.Config{})
+		for _, heard := range hearings(records) {
+			incidents, _ := netIncidents(t, &capture.List{Records: heard.records}, engine.Config{})
 			for _, incident := range incidents {
-				t.Errorf("%s, %s: %s: %s", filepath.Base(path), [...]string{"whole", "outbound", "inbound"}[i], incident.Kind, incident.Reason)
+				t.Errorf("%s, %s: %s: %s", filepath.Base(path), heard.name, incident.Kind, incident.Reason)
 			}
 		}
 	}

@@ -14,6 +14,9 @@ var anyClient = packet.Addr{Hi: 1}
 
 func everyoneAt(port uint16) packet.Addr { return packet.Addr{Hi: 2, Lo: uint64(port)} }
 
+// fragmenting stands for a host that is sent a stream of datagrams in fragments.
+func fragmenting(to packet.Addr) packet.Addr { return packet.Addr{Hi: ^to.Hi, Lo: to.Lo} }
+
 // refusing stands for anyone to whom a host has sent an ICMP error in the present few seconds.
 func (m *Monitor) refusing(now capture.Time) packet.Addr {
 	return packet.Addr{Hi: 3, Lo: uint64(now.Sub(m.origin) / (4 * time.Second))}

@@ -52,7 +52,7 @@ func (m *Monitor) addSession(p *packet.Packet, f *flow.Flow, refused bool) {
 	m.guessers.touch(e)
 }
 
-// observeShell follows a session with a remote shell until it has outgrown a login.
+// observeShell follows a session with a remote shell until it has logged in, or outgrown a login.
 func (m *Monitor) observeShell(p *packet.Packet, f *flow.Entry[note], from flow.Side) {
 	// A session counts from the client's first data: a check of the banner tries no password.
 	if f.Note.traits&requested == 0 {
@@ -74,7 +74,7 @@ func (m *Monitor) observeShell(p *packet.Packet, f *flow.Entry[note], from flow.
 	}
 	s := &e.state.sessions[at]
 	s.end, s.bytes, s.closed = p.Time, s.bytes+p.Payload, p.Flags&(packet.FIN|packet.RST) != 0
-	if e.include(p); s.bytes > longSession {
+	if e.include(p); s.bytes > longSession || admitted(p, f, from) {
 		e.state.sessions = slices.Delete(e.state.sessions, at, at+1)
 		e.state.counts.add(p.Time, 0, 1)
 	}

@@ -47,6 +47,7 @@ type Monitor struct {
 
 	probers    roster[prober]
 	proberDoor door
+	contactLot []contact
 	resolving  capture.Time // until when a packet may show that an ARP request was answered unheard
 	guessers   roster[guesser]
 	flooders   roster[flooder]
@@ -54,6 +55,7 @@ type Monitor struct {
 	uploaders  roster[uploader]
 	nextExpiry capture.Time
 
+	hearing    hearing
 	tally      tally
 	targetRows []Target
 	sourceRows []Source
@@ -61,12 +63,13 @@ type Monitor struct {
 
 // note is what a Monitor keeps with each flow.
 type note struct {
-	head    uint64 // of the last datagram
+	head    uint64 // of the last datagram, or the numbers of the last segment outside a connection
 	pending uint32 // bytes uploaded and not yet booked to the device
-	ack     uint32 // the client's, as it made its request
+	ack     uint32 // the client's, as it made its request; or the size of the last datagram
 	asked   uint32 // when the client last sent part of its request, in milliseconds of the flow's age
 	traits  trait
-	drips   uint8
+	drips   uint8 // parts of a request; under SSH, what admitted has learned
+	taken   uint8 // KiB of its response that the client read before it stopped
 }
 
 type trait uint16
@@ -85,6 +88,8 @@ const (
 	stalled
 	served
 	framed // the last datagram began with a stream's header
+	echoed // and was heard twice
+	steady // as did the one before, which chance does not explain; or the last segment went on in sequence
 )
 
 // NewMonitor returns a monitor with empty tables, which grow on demand.
@@ -143,6 +148,10 @@ func (m *Monitor) Observe(packets []packet.Packet) {
 		if m.options.Meter != nil {
 			m.options.Meter.add(p, step.Ref)
 		}
+		if p.Proto == packet.TCP && p.Header < 20 && p.Fragment == packet.Whole {
+			m.hearing.cut++
+			continue
+		}
 		if step.Event&flow.Opened != 0 && p.Time < m.resolving {
 			m.settle(p.Src, p.Dst, arpRequest, ARPProbes, p, true)
 		}
@@ -159,6 +168,8 @@ func (m *Monitor) Observe(packets []packet.Packet) {
 		case step.From == flow.Server && p.Payload >= amplified && Reflector(p.SrcPort) != "" && !streams(p.SrcPort) && m.acquainted(p.Dst, m.refusing(p.Time)):
 			// The query was heard too, but a host that refuses the answers did not send it.
 			m.receive(p, UDP, payloadMarks(p, &e.Note))
+		case p.Fragment == packet.FirstFragment:
+			m.acquaint(p.Src, fragmenting(p.Dst))
 		}
 		if e.Note.traits&uploads != 0 && step.From == flow.Client && p.Payload > 0 {
 			m.observeUpload(p, e)
@@ -173,6 +184,7 @@ func (m *Monitor) Expire(now capture.Time, last bool) {
 	}
 	if now >= m.nextExpiry {
 		m.nextExpiry = now.Add(time.Minute)
+		m.hearing.fade()
 		m.probers.expire(now.Add(-time.Hour))
 		m.guessers.expire(now.Add(-time.Hour))
 		m.flooders.expire(now.Add(-time.Minute))
@@ -188,11 +200,15 @@ func (m *Monitor) establish(p *packet.Packet, e *flow.Entry[note], step flow.Ste
 	if p.Proto == packet.TCP && (e.Flags[step.From]&packet.SYN != 0 && step.From == flow.Client || e.Packets[step.From.Other()] == 0) {
 		sender, receiver = receiver, sender
 	}
+	m.hearing.paired++
 	m.credit(receiver, lane, completed)
 	m.acquaint(receiver, sender)
 	m.acquaint(sender, receiver)
 	if e.Note.traits&probed != 0 {
 		m.settle(e.Client, e.Server, service(e.Proto, e.ServerPort), probeLane(p.Proto), p, true)
+	}
+	if p.Time < m.resolving.Add(arpRetry) {
+		m.meetNeighbour(e.Client, e.Server)
 	}
 	if lane != ICMP { // a ping flood is answered too
 		m.creditFlooder(sender, receiver, p)

@@ -101,6 +101,7 @@ func hostile(random *rand.Rand, now capture.Time, number uint64) packet.Packet {
 		SrcPort: ports[random.IntN(len(ports))], DstPort: ports[random.IntN(len(ports))], Flags: packet.Flags(random.Uint32() & random.Uint32()),
 		Proto: [...]packet.Proto{packet.TCP, packet.TCP, packet.UDP, packet.ICMP, packet.ICMPv6, packet.ARP, 99}[random.IntN(7)],
 		Seq:   uint32(random.IntN(3)), Ack: uint32(random.IntN(3)), Payload: uint32(random.IntN(3) << random.IntN(18)), Web: packet.Web(random.IntN(6)),
+		Header: uint8(8 + 4*random.IntN(9)),
 	}
 	if random.IntN(8) == 0 {
 		p.Fragment = packet.Fragment(random.IntN(3))
@@ -141,7 +142,7 @@ func TestFullTablesFitTheirMemory(t *testing.T) {
 		}
 	}
 	for i := range MaxFlows + 1000 {
-		p := packet.Packet{Src: addr(10<<24 + i/mostSessions), Dst: addr(40 << 24), SrcPort: uint16(i), DstPort: 22, Proto: packet.TCP, Flags: packet.SYN}
+		p := packet.Packet{Src: addr(10<<24 + i/mostSessions), Dst: addr(40 << 24), SrcPort: uint16(i), DstPort: 22, Proto: packet.TCP, Header: 20, Flags: packet.SYN}
 		send(p)
 		p.Flags, p.Seq, p.Payload = packet.ACK, 1, 100
 		send(p)

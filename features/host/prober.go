@@ -1,6 +1,7 @@
 package host
 
 import (
+	"math/bits"
 	"slices"
 	"time"
 
@@ -14,6 +15,8 @@ const (
 	leastContacts = 16
 	// patience is how long an attempt may wait for its answer before it counts as failed.
 	patience = 300 * time.Millisecond
+	// arpRetry is how soon a host repeats a request that gets no reply.
+	arpRetry = time.Second
 )
 
 const arpRequest, arpReply = 1, 2
@@ -31,10 +34,19 @@ type contact struct {
 
 // prober is a source's attempts in one protocol.
 type prober struct {
-	contacts []contact // the latest, oldest first
-	counts   fading
-	due      capture.Time
-	news     uint32 // contacts since the last row
+	contacts   []contact // the latest, oldest first
+	counts     fading
+	due        capture.Time
+	overflowed capture.Time // when an attempt last found no room in the list
+	news       uint32       // contacts since the last row
+	// neighbours has a bit for the last byte of each nearby host that a source of ARP requests converses with.
+	neighbours [4]uint64
+}
+
+// acquit strikes off a contact that has turned out well.
+func (p *prober) acquit(at int, now capture.Time) {
+	p.contacts, p.news = slices.Delete(p.contacts, at, at+1), max(p.news, 1)-1
+	p.counts.add(now, 0, 1)
 }
 
 func (p *prober) reset() { *p = prober{contacts: p.contacts[:0]} }
@@ -67,10 +79,25 @@ func (m *Monitor) observeARP(p *packet.Packet) {
 		m.probe(p, nil, ARPProbes)
 		m.resolving = p.Time.Add(patience)
 	case p.DstPort == arpReply:
-		m.settle(p.Dst, p.Src, arpRequest, ARPProbes, p, true)
+		if !m.settle(p.Dst, p.Src, arpRequest, ARPProbes, p, true) && !m.acquainted(p.Src, p.Src) {
+			m.excuse(p, ARPProbes, arpRequest)
+		}
 	}
 	// Replies are unicast and often go unheard; a host that has used ARP itself is there all the same.
 	m.acquaint(p.Src, p.Src)
+}
+
+// meetNeighbour books a conversation to a source of ARP requests. Living hosts stay in its cache, so one that
+// polls many is heard asking for the dead ones alone.
+func (m *Monitor) meetNeighbour(source, peer packet.Addr) {
+	const nearby = 12 // bits
+	if source.Lo>>nearby != peer.Lo>>nearby {
+		return
+	}
+	k := key{source, uint64(ARPProbes)}
+	if e := m.probers.find(k, k.digest()); e != nil {
+		e.state.neighbours[peer.Lo/64%4] |= 1 << (peer.Lo % 64)
+	}
 }
 
 // probe books an attempt to its source. ARP has no flow.
@@ -100,6 +127,7 @@ func (m *Monitor) probe(p *packet.Packet, f *flow.Entry[note], activity Activity
 	if len(s.contacts) == mostContacts {
 		// A fast scan fills the list at once; it then stands as a sample until it has been judged.
 		if p.Time.Sub(s.contacts[0].time) < 2*sourceStep {
+			s.overflowed = p.Time
 			return
 		}
 		s.contacts = slices.Delete(s.contacts, 0, 1)
@@ -113,32 +141,47 @@ func (m *Monitor) probe(p *packet.Packet, f *flow.Entry[note], activity Activity
 	} else {
 		c.crafted = p.Payload == 0 && activity != ARPProbes
 	}
+	if s.contacts == nil {
+		s.contacts = m.firstContacts()
+	}
 	s.contacts, s.news, e.weight = append(s.contacts, c), s.news+1, uint32(len(s.contacts)+1)
 	if len(s.contacts) >= leastContacts {
 		m.probers.touch(e)
 	}
 }
 
+// firstContacts returns a short, empty list. Most sources never need more, so many lists share one allocation.
+func (m *Monitor) firstContacts() (list []contact) {
+	const short = 4
+	if len(m.contactLot) == 0 {
+		m.contactLot = make([]contact, 64*short)
+	}
+	list, m.contactLot = m.contactLot[:0:short], m.contactLot[short:]
+	return list
+}
+
 // settle books the answer to an attempt. One that led to a conversation is no longer held against its source.
-func (m *Monitor) settle(source, addr packet.Addr, port uint16, activity Activity, p *packet.Packet, good bool) {
+// It reports whether the attempt was heard, as far as the list of contacts can show.
+func (m *Monitor) settle(source, addr packet.Addr, port uint16, activity Activity, p *packet.Packet, good bool) bool {
 	k := key{source, uint64(activity)}
 	e := m.probers.find(k, k.digest())
 	if e == nil {
-		return
+		return false
 	}
 	s := &e.state
-	switch at := s.find(addr, port); {
+	at, unlisted := s.find(addr, port), p.Time.Sub(s.overflowed) < 2*sourceStep
+	switch {
 	case at >= 0 && good:
-		s.contacts = slices.Delete(s.contacts, at, at+1)
-		s.news, e.weight = max(s.news, 1)-1, uint32(len(s.contacts))
-		s.counts.add(p.Time, 0, 1)
+		s.acquit(at, p.Time)
+		e.weight = uint32(len(s.contacts))
 	case at >= 0:
 		s.contacts[at].refused = true
-	case good && len(s.contacts) >= mostContacts-1 && (activity != ARPProbes || p.Proto == packet.ARP): // it found no room in the list
+	case good && unlisted && (activity != ARPProbes || p.Proto == packet.ARP):
 		s.counts.add(p.Time, 0, 1)
 	case good && activity != ARPProbes:
 		s.counts.add(p.Time, 1, 1)
 	}
+	return at >= 0 || unlisted
 }
 
 // probing reports whether a host is itself trying many targets in vain, so that errors are bound to come back.
@@ -216,6 +259,15 @@ func (m *Monitor) describeProber(e *entry[prober], failed []contact, now capture
 	size, deviation := spread(n, func(i int) float32 { return float32(failed[i].size) })
 	f[sTries], f[sSize], f[sSizeSpread], row.Refused = magnitude(float32(tries)*one), magnitude(size), deviation, f[sRefused]
 	switch row.Activity {
+	case ARPProbes:
+		living := 0
+		for _, word := range e.state.neighbours {
+			living += bits.OnesCount64(word)
+		}
+		if n < mostContacts {
+			row.Good = max(row.Good, share(living, living+n))
+			f[sGood] = row.Good
+		}
 	case TCPProbes:
 		f[sTCP] = 1
 	case UDPProbes:

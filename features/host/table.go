@@ -87,7 +87,10 @@ func (t *table[State]) add(k key) *entry[State] {
 	}
 	t.sharing[k.digest()%buckets]++
 	if len(t.spare) == 0 {
-		t.spare = append(t.spare, new(entry[State]))
+		lot := make([]entry[State], 16)
+		for i := range lot {
+			t.spare = append(t.spare, &lot[i])
+		}
 	}
 	e := t.spare[len(t.spare)-1]
 	t.reset(&e.state)

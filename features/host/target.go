@@ -46,7 +46,7 @@ const (
 	isReply                     // a SYN-ACK or an ICMP reply
 	isError                     // an RST or an ICMP error
 	isBare                      // TCP without options, or a fragment without a first
-	isRepeat                    // starts as the datagram before did, or a request made before the last was answered
+	isRepeat                    // a SYN sent again, a datagram that starts as the last did, or a request before the last was answered
 	isFramed                    // starts with the header of a stream
 	isKnown                     // from a host that the receiver has spoken to
 	isRaw                       // neither TCP, UDP nor ICMP
@@ -90,6 +90,7 @@ type sample struct {
 	size             uint16
 	marks            mark
 	proto            packet.Proto
+	flags            packet.Flags
 }
 
 // target is one lane of a destination, since its last row.
@@ -188,7 +189,7 @@ func (m *Monitor) SetFloods(floods []Flood) {
 // receive books a packet to a lane of its destination, and reports whether it is part of a flood.
 func (m *Monitor) receive(p *packet.Packet, lane Lane, marks mark) bool {
 	s := sample{p.Src, uint32(p.Dst.Lo), uint16(p.Head[6])<<8 | uint16(p.Head[7]) ^ uint16(p.Head[0])*251 ^ uint16(p.Head[1])<<5,
-		p.SrcPort, p.DstPort, uint16(min(p.Payload, 0xffff)), marks, p.Proto}
+		p.SrcPort, p.DstPort, uint16(min(p.Payload, 0xffff)), marks, p.Proto, p.Flags}
 	source, flood := p.Src.Digest(), 0
 	if e := m.targets.admit(key{p.Dst, uint64(lane)}, &m.targetDoor, p); e != nil {
 		e.state.add(&s, p.Length, source)
@@ -210,15 +211,17 @@ func (m *Monitor) receive(p *packet.Packet, lane Lane, marks mark) bool {
 	return true
 }
 
-// credit books an outcome to a lane that is being watched.
-func (m *Monitor) credit(dst packet.Addr, lane Lane, what outcome) {
+// credit books an outcome to a lane that is being watched. It reports whether there is one, and not flooded.
+func (m *Monitor) credit(dst packet.Addr, lane Lane, what outcome) (calm bool) {
 	for _, k := range [...]key{{dst, uint64(lane)}, {dst.Subnet(), uint64(lane) | subnetTag}} {
 		if e := m.targets.find(k, k.digest()); e != nil {
-			if e.state.outcomes[what]++; e.state.flood != 0 || lane >= Requests {
-				return
+			e.state.outcomes[what]++
+			if calm = e.state.flood == 0; !calm || lane >= Requests {
+				break
 			}
 		}
 	}
+	return calm
 }
 
 // Targets returns the rows that are due at the end of a window. They are valid until the next call.

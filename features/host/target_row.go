@@ -31,6 +31,7 @@ const (
 	tCollector
 	tDeadPort
 	tProbing
+	tRefusals
 	tOutcome // one column for each outcome
 	tMark    = tOutcome + int(outcomes)
 	// TargetWidth is the number of a Target's features.
@@ -42,7 +43,7 @@ var TargetColumns = [TargetWidth]string{
 	"lane_tcp", "lane_udp", "lane_icmp", "lane_fragments", "lane_requests", "lane_connections",
 	"rate", "size", "size_spread", "senders", "top_sender", "receivers", "pairings",
 	"services", "top_service", "origins", "top_origin", "openings",
-	"from_reflector", "from_tunnel", "from_service", "mirrored", "to_collector", "to_dead_service", "receiver_probes",
+	"from_reflector", "from_tunnel", "from_service", "mirrored", "to_collector", "to_dead_service", "receiver_probes", "refusals",
 	"accepted", "completed", "refused", "abandoned",
 	"new", "syn", "reply", "error", "bare", "repeat", "framed", "known", "raw", "split",
 	"query", "partial", "dripping", "mute", "stalled",
@@ -115,9 +116,21 @@ func (m *Monitor) describeTarget(e *entry[target], now capture.Time) {
 	if m.probing(e.key.addr, now) {
 		f[tProbing] = 1
 	}
+	for i := 0; i < n && victim.Lane == TCP; i++ {
+		if s[i].flags == packet.RST|packet.ACK {
+			f[tRefusals] += 1 / float32(n)
+		}
+		if !victim.Subnet && m.acquainted(victim.Addr, s[i].src) {
+			s[i].marks |= isKnown
+		}
+	}
 	m.describeSenders(row, s)
 	m.describePorts(row, s)
 	describeMarks(row, s)
+	// One sender that goes from host to host sweeps, and is judged as a source.
+	if victim.Subnet && (victim.Lane == TCP || victim.Lane == ICMP) && f[tTopSource] >= 0.9 && row.Reply+row.Error < 0.5 {
+		m.targetRows = m.targetRows[:len(m.targetRows)-1]
+	}
 }
 
 func (m *Monitor) describeSenders(row *Target, s []sample) {

@@ -3,10 +3,17 @@ package host
 import (
 	"encoding/binary"
 	"math/bits"
+	"time"
 
 	"github.com/hark/hark/features/flow"
 	"github.com/hark/hark/features/packet"
 )
+
+// leastTimeout is sooner than any network stack repeats a SYN, and later than a mirror port does.
+const leastTimeout = 200 * time.Millisecond
+
+// near reports whether two sequence numbers are within a megabyte.
+func near(a, b uint32) bool { return a-b+1<<20 < 2<<20 }
 
 // observeHandshake takes a TCP segment that belongs to no established connection.
 func (m *Monitor) observeHandshake(p *packet.Packet, e *flow.Entry[note], step flow.Step) {
@@ -27,9 +34,22 @@ func (m *Monitor) observeHandshake(p *packet.Packet, e *flow.Entry[note], step f
 		return
 	}
 	var marks mark
-	switch p.Flags & (packet.SYN | packet.ACK | packet.RST) {
+	numbers, before := uint64(p.Seq)<<32|uint64(p.Ack), e.Note.head
+	e.Note.head = numbers
+	switch again := step.Event&flow.Opened == 0; p.Flags & (packet.SYN | packet.ACK | packet.RST) {
 	case packet.SYN:
-		marks = isSYN
+		if marks = isSYN; again && numbers == before && p.Time.Sub(e.Start) >= leastTimeout {
+			marks |= isRepeat
+		}
+	case packet.ACK:
+		if numbers != before {
+			if e.Note.traits &^= steady; again && near(p.Seq, uint32(before>>32)) && near(p.Ack, uint32(before)) {
+				e.Note.traits |= steady
+			}
+		}
+		if e.Note.traits&steady != 0 {
+			return // still in flight when its connection was reset
+		}
 	case packet.SYN | packet.ACK:
 		marks = isReply
 	case packet.RST, packet.RST | packet.ACK:
@@ -46,6 +66,9 @@ func (m *Monitor) observeHandshake(p *packet.Packet, e *flow.Entry[note], step f
 	}
 	if m.receive(p, TCP, marks) {
 		return
+	}
+	if marks&(isReply|isNew) == isReply|isNew {
+		m.observeUnpaired(p, e)
 	}
 	// SYN-ACKs and RSTs are backscatter, unless their sender aims them at servers' ports alone.
 	switch {
@@ -106,11 +129,19 @@ func (m *Monitor) observeDatagram(p *packet.Packet, e *flow.Entry[note], step fl
 	if e.Note.traits&known != 0 {
 		marks |= isKnown
 	}
-	if step.Event&flow.Orphan != 0 {
+	switch marks |= payloadMarks(p, &e.Note); {
+	case step.Event&flow.Orphan != 0 && m.acquainted(p.Src, fragmenting(p.Dst)):
+		marks |= isFramed // its first fragment was lost
+	case step.Event&flow.Orphan != 0:
 		marks |= isBare
+	case marks&(isSplit|isFramed) == isSplit|isFramed && e.Note.traits&steady != 0:
+		m.acquaint(p.Src, fragmenting(p.Dst))
 	}
-	if m.receive(p, lane, marks|payloadMarks(p, &e.Note)) {
+	if m.receive(p, lane, marks) {
 		return
+	}
+	if marks&isNew != 0 && step.From == flow.Server {
+		m.observeUnpaired(p, e)
 	}
 	if sent <= 8 && !e.Established && step.From == flow.Client && lane != Fragments && (lane == UDP || control == packet.Query) {
 		m.probe(p, e, probeLane(p.Proto))
@@ -130,16 +161,20 @@ func payloadMarks(p *packet.Packet, n *note) mark {
 	const low7 = 0x7f7f7f7f7f7f7f7f
 	difference := head ^ n.head
 	sameBytes := 8 - bits.OnesCount64((difference&low7+low7|difference)&^low7)
-	switch {
+	var traits trait
+	switch filling := head == bits.RotateLeft64(head, 8); {
 	case p.Payload == 0:
-	case p.Cut, streamHeader(head) && sameBytes >= 1, difference != 0 && sameBytes >= 2 && n.head != 0:
-		marks = isFramed
+	case p.Cut, textHeader(head), streamHeader(head) && sameBytes >= 1, difference != 0 && sameBytes >= 2 && n.head != 0,
+		difference == 0 && !filling && p.Payload != n.ack:
+		if marks, traits = isFramed, framed; n.traits&framed != 0 {
+			traits |= steady
+		}
+	case difference == 0 && n.traits&(framed|echoed) == framed: // a mirror port's copy
+		marks, traits = isFramed, framed|echoed
 	case difference == 0:
 		marks = isRepeat
 	}
-	if n.head, n.traits = head, n.traits&^framed; marks == isFramed {
-		n.traits |= framed
-	}
+	n.head, n.ack, n.traits = head, p.Payload, n.traits&^(framed|echoed|steady)|traits
 	if p.Fragment == packet.FirstFragment {
 		marks |= isSplit
 	}
@@ -152,6 +187,10 @@ func payloadMarks(p *packet.Packet, n *note) mark {
 // streamHeader recognises the streams whose first bytes do not change, or whose next ones are random.
 func streamHeader(head uint64) bool {
 	const wireGuard, dtls, transportStream = 0x04000000, 0x17fe, 0x47
-	return head>>32 == wireGuard || head>>48 == dtls || head>>56 == transportStream && uint8(head>>48) != transportStream ||
-		head>>56 == '<' && uint8(head>>48)-'0' < 10 // syslog
+	return head>>32 == wireGuard || head>>48 == dtls || head>>56 == transportStream && uint8(head>>48) != transportStream
+}
+
+// textHeader recognises the start of a syslog message or of a JSON object.
+func textHeader(head uint64) bool {
+	return head>>56 == '<' && uint8(head>>48)-'0' < 10 || head>>48 == '{'<<8|'"'
 }

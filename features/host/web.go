@@ -22,6 +22,8 @@ func (m *Monitor) observeStream(p *packet.Packet, e *flow.Entry[note], step flow
 	}
 	switch {
 	case n.traits&web == 0:
+	case p.Web != packet.NotWeb && m.hearing.copied(p):
+		return
 	case step.From == flow.Client:
 		m.observeWebClient(p, e, step.Ref)
 	case p.Payload > 0:
@@ -53,13 +55,15 @@ func (m *Monitor) observeWebClient(p *packet.Packet, e *flow.Entry[note], ref fl
 		return
 	}
 	if p.Window == 0 {
-		n.traits |= stalled
+		n.traits, n.taken = n.traits|stalled, uint8(min((p.Ack-n.ack)>>10, 255))
 		m.watch(p, e, ref)
 	} else {
 		n.traits &^= stalled
 	}
 	switch age := ageOf(&e.Flow, p.Time); {
 	case p.Payload == 0:
+	case n.traits&waiting == 0 && p.Head[0]&0xb0 == 0x80 && p.Head[1]&0x80 != 0:
+		n.traits &^= web | stalled // a WebSocket frame (RFC 6455), which need not be answered
 	case n.traits&waiting == 0 || p.Web.IsRequest():
 		m.observeRequest(p, e)
 		if n.ack, n.asked, n.drips = p.Ack, age, 0; p.Web == packet.Unfinished {
@@ -163,7 +167,8 @@ func holding(e *flow.Entry[note]) (marks mark, _ bool) {
 func (m *Monitor) bookHeld(e *flow.Entry[note], marks mark, now capture.Time) {
 	p := packet.Packet{Time: now, Number: e.Note.head}
 	if t := m.targets.admit(key{e.Server, uint64(Connections)}, &m.targetDoor, &p); t != nil {
-		t.state.add(&sample{src: e.Client, dstPort: e.ServerPort, srcPort: e.ClientPort, marks: marks, proto: packet.TCP}, 0, e.Client.Digest())
+		s := sample{src: e.Client, dstPort: e.ServerPort, srcPort: e.ClientPort, size: uint16(e.Note.taken), marks: marks, proto: packet.TCP}
+		t.state.add(&s, 0, e.Client.Digest())
 		t.Start, t.First, t.Last = min(t.Start, e.Start), min(t.First, p.Number), m.number
 	}
 }

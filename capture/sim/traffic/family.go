@@ -34,6 +34,7 @@ func (f Family) Play(seed uint64, start capture.Time) (capture.Source, []truth.L
 	if d.odds(0.15) {
 		d.scene.Snaplen = pick(d, 96, 128, 200)
 	}
+	d.scene.Twice = d.odds(0.04)
 	f.build(d)
 	return d.scene.Play(seed, start, max(seconds(d.length), time.Millisecond))
 }
@@ -112,6 +113,13 @@ func (d *draw) sessions(s Sessions) {
 		s.Hear = d.hear
 	}
 	d.scene.Sessions = append(d.scene.Sessions, s)
+}
+
+// sampled has the tap miss packets at times: a few, or most.
+func (d *draw) sampled() {
+	if d.odds(0.3) {
+		d.scene.Loss = pick(d, 0.03, 0.5, 0.75, 0.9)
+	}
 }
 
 // visitors adds the ordinary clients of a web server.

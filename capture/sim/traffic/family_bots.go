@@ -90,7 +90,7 @@ func subnetSweep(d *draw) {
 
 func pingSweep(d *draw) {
 	p := d.scan("sweep")
-	p.To, p.Proto, p.Answered, p.Size = d.neighbourhood(), "ping", pick(d, 0, d.wide(0.01, 0.5)), pick(d, [2]int{}, [2]int{56, 56}, d.fixed(8, 100))
+	p.To, p.Proto, p.Answered, p.Size = d.neighbourhood(), "ping", pick(d, 0, d.wide(0.01, 0.45)), pick(d, [2]int{}, [2]int{56, 56}, d.fixed(8, 100))
 	if !d.v6 && d.odds(0.5) {
 		p.Proto = "arp"
 	} else if d.odds(0.25) {

@@ -1,6 +1,9 @@
 package traffic
 
-import "slices"
+import (
+	"slices"
+	"strconv"
+)
 
 // reflectorPorts are the services most abused for reflection.
 const reflectorPorts = "53,123,389,1900,11211,19,161,111,137,500,4500,3702,5683,5353,37810,47808,3283,1434,520,69,27015,3478,10001"
@@ -96,13 +99,22 @@ func (d *draw) tcpFlood(flags string, leastRate float64) Packets {
 	case 1:
 		p.Refused = pick(d, 1, d.Float64())
 	}
-	if d.odds(0.1) { // a mirror port that shows each packet twice
-		p.Tries, p.Retry = 2, 1e-6
-	}
 	return p
 }
 
-func synFlood(d *draw) { d.strike(d.tcpFlood(pick(d, "S", "S", "S", "SEC"), 70)) }
+func synFlood(d *draw) {
+	p := d.tcpFlood(pick(d, "S", "S", "S", "SEC"), 70)
+	// Fewer SYNs with a real stack's options, that the server is not heard to accept, are how an outage looks.
+	if accepted := p.Answered > 0.3 && d.hear == "both"; !p.Bare && !accepted && p.Size[1] == 0 {
+		if p.Rate = max(p.Rate, d.wide(1200, 3000)); p.Refused > 0 {
+			p.Rate = max(p.Rate, d.wide(6000, 12_000))
+		}
+		if p.Rate < 4000 {
+			d.length = 2.5
+		}
+	}
+	d.strike(p)
+}
 
 func busySYNFlood(d *draw) {
 	p := d.tcpFlood("S", 1000)
@@ -132,6 +144,8 @@ func udpFlood(d *draw) {
 				p.Size = d.sizes(55, 1440)
 			}
 		}
+	} else if port, _ := strconv.Atoi(p.Ports); port >= 1024 && p.Size[1] > 0 && p.Size[0] < 400 { // fewer would be telemetry
+		p.Rate = max(p.Rate, d.wide(3000, 6000))
 	}
 	d.strike(p)
 }
@@ -242,12 +256,16 @@ func (d *draw) requests(talk string) Sessions {
 }
 
 func httpFlood(d *draw) {
-	s := d.requests(pick(d, "http", "http", "tls"))
+	s := d.requests(pick(d, "http", "http", "http", "tls"))
 	s.Ending, s.Linger = pick(d, "close", "reset", "none"), pick(d, 0, 0, 2.0)
 	if s.Ignored = d.uniform(0.45, 1); s.Talk == "http" && d.odds(0.4) {
-		s.Hear, s.Ignored, s.Failed = "both", s.Ignored*0.2, s.Ignored*0.8
+		failed := pick(d, 0.8, 1)
+		s.Hear, s.Ignored, s.Failed, s.Rate = "both", s.Ignored*(1-failed), s.Ignored*failed, max(s.Rate, d.wide(800, 2000)/float64(s.Turns[0]))
+		if d.odds(0.5) { // over a few connections that are kept alive
+			s.Turns, s.Limit, s.Think, s.Delay, s.Rate = [2]int{1000, 1000}, d.count(20, 60), [2]float64{}, d.wide(0.005, 0.02), 1000
+		}
 	}
-	if d.odds(0.25) { // a large botnet is told from a crowd only once the server has stopped
+	if s.Limit == 0 && d.odds(0.25) { // a large botnet is told from a crowd only once the server has stopped
 		s.Senders, s.Ignored, s.Failed, s.Rate = d.count(25, 3000), d.uniform(0.85, 1), 0, max(s.Rate, 500)
 	}
 	d.sessions(s)
@@ -279,7 +297,7 @@ func slowHTTP(d *draw) {
 		s.Rate = d.wide(12, 25)
 		s.Talk, s.Ports, s.Turns, s.Ignored, s.Think, s.Limit = "tls", "443", [2]int{9, 9}, 0.6, [2]float64{0.6, 1}, s.Limit+60*s.Senders
 	case 3: // a slow read
-		s.Talk, s.Ignored, s.Stall, s.Response = "http", 0, true, [2]int{1000, 2000}
+		s.Talk, s.Ignored, s.Stall, s.Response = "http", 0, true, d.sizes(1000, 8000)
 	case 4: // connections alone
 		s.Turns, s.Limit = [2]int{}, s.Limit+s.Senders*120
 	}

@@ -7,11 +7,13 @@ func loadFamilies() []Family {
 		{"busy-resolver", busyResolver}, {"one-way-resolver", oneWayResolver}, {"one-way-gateway", oneWayGateway},
 		{"stream", stream}, {"large-datagrams", largeDatagrams}, {"collector", collector}, {"game-server", gameServer},
 		{"backscatter", backscatter}, {"scan-replies", scanReplies}, {"pinged-landmark", pingedLandmark},
-		{"discovery", discovery}, {"peer-service", peerService}, {"long-polls", longPolls}, {"closed-service", closedService}, {"background-radiation", backgroundRadiation},
+		{"discovery", discovery}, {"peer-service", peerService}, {"long-polls", longPolls}, {"paused-downloads", pausedDownloads},
+		{"closed-service", closedService}, {"silent-service", silentService}, {"telemetry", telemetry}, {"background-radiation", backgroundRadiation},
 	}
 }
 
 func flashCrowd(d *draw) {
+	d.sampled()
 	rate := d.wide(50, 8000)
 	d.visitors(pick(d, d.server(), d.server(), d.subnet()), rate)
 	s := &d.scene.Sessions[0]
@@ -35,10 +37,17 @@ func overloadedCrowd(d *draw) {
 	d.visitors(d.server(), d.wide(60, 2500))
 	s := &d.scene.Sessions[0]
 	s.Label, s.Senders, s.Ignored, s.Failed, s.Linger = "overloaded-crowd", d.count(150, 50_000), d.uniform(0, 0.4), d.uniform(0, 0.5), d.wide(0.01, 5)
-	d.length = 2.3
+	switch d.length = 2.3; d.IntN(4) {
+	case 0: // the application behind it is down
+		s.Talk, s.Ignored, s.Failed = "http", 0, pick(d, 1, d.uniform(0.5, 1))
+	case 1: // the same, with the crowd behind a proxy
+		s.Talk, s.Ignored, s.Failed, s.Senders, s.Rate = "http", 0, pick(d, 1, d.Float64()), d.count(1, 4), d.wide(30, 250)
+		d.length = 4
+	}
 }
 
 func joinedStreams(d *draw) {
+	d.sampled()
 	s := Sessions{
 		Actor:  Actor{Label: "joined-streams", From: d.internet(), Senders: pick(d, 1, d.count(2, 50_000), 0), To: d.server(), Ports: pick(d, "443", "8883", "5432"), Delay: d.wide(0.001, 0.15)},
 		Joined: true, Turns: [2]int{1, 3}, Request: d.sizes(20, 1400), Response: d.sizes(20, 5000), Think: [2]float64{0, 0.3}, Ending: "none",
@@ -58,6 +67,7 @@ func (d *draw) queries() Packets {
 }
 
 func busyResolver(d *draw) {
+	d.sampled()
 	p := d.queries()
 	p.Label, p.From, p.Senders, p.To, p.Hear = "busy-resolver", d.internet(), pick(d, 1, d.count(2, 3000), 0), d.server(), "both"
 	if d.odds(0.25) {
@@ -99,6 +109,7 @@ func oneWayGateway(d *draw) {
 }
 
 func stream(d *draw) {
+	d.sampled()
 	p := Packets{
 		Actor: Actor{Label: "stream", From: d.neighbour(), To: d.device(), Ports: d.port(1024, 65535), Sticky: true, Start: 0.05, Rate: d.wide(40, 100_000), Burst: pick(d, 1, 1, 20)},
 		Size:  pick(d, d.fixed(60, 1440), d.sizes(100, 1440), [2]int{1316, 1316}), Fill: pick(d, "counter", "counter", "tunnel"), Refused: pick(d, 0, 0, 0, 0.002),
@@ -124,6 +135,7 @@ func stream(d *draw) {
 }
 
 func largeDatagrams(d *draw) {
+	d.sampled()
 	p := Packets{
 		Actor: Actor{Label: "large-datagrams", From: d.lan(), Senders: d.count(1, 4), To: d.device(), Ports: pick(d, "2049", "5004", d.port(1024, 65535)), Sticky: true},
 		Size:  d.sizes(1500, 30_000), Fill: "counter",
@@ -170,6 +182,7 @@ func peerService(d *draw) {
 
 // gameServer is the players' side of a game or a conference, heard one way.
 func gameServer(d *draw) {
+	d.sampled()
 	p := Packets{
 		Actor: Actor{Label: "game-server", From: d.internet(), Senders: d.count(3, 150), To: d.server(), Ports: d.port(1024, 65535), Sticky: true, Hear: "out"},
 		Size:  [2]int{d.count(20, 80), d.count(90, 1200)}, Fill: "counter",
@@ -199,11 +212,14 @@ func backscatter(d *draw) {
 
 // scanReplies is what a scanner gets back, on a tap that misses its probes.
 func scanReplies(d *draw) {
+	d.sampled()
 	p := Packets{
 		Actor: Actor{Label: "scan-replies", From: d.device(), To: d.server(), Ports: "1-65535", Order: "shuffle", Sticky: d.odds(0.7), Hear: "back"},
 		Proto: "tcp", Flags: "S", Refused: 0.98, Answered: 0.02,
 	}
-	p.Rate = d.wide(100, 50_000)
+	if p.Rate = d.wide(100, 50_000); d.odds(0.4) {
+		p.Ports = commonPorts
+	}
 	d.packets(p)
 	d.lasts(&p.Actor, 1500, 0.3, 6)
 }
@@ -243,17 +259,59 @@ func longPolls(d *draw) {
 	d.length = 11
 }
 
-// closedService is a server that is down while its clients go on trying.
-func closedService(d *draw) {
-	p := Packets{
-		Actor: Actor{Label: "closed-service", From: d.lan(), Senders: d.count(1, 1000), To: d.server(), Ports: pick(d, "443", "1883", "3306"), Rate: d.wide(10, 45)},
-		Proto: "tcp", Flags: "S", Tries: 3, Refused: pick(d, 0, 1.0),
+// pausedDownloads are a few readers that are slower than their server, as players and rate limits make them.
+func pausedDownloads(d *draw) {
+	s := Sessions{
+		Actor: Actor{Label: "paused-downloads", From: d.internet(), Senders: d.count(1, 10), To: d.server(), Ports: "80", Limit: d.count(35, 150), Rate: 100, Delay: 0.02},
+		Talk:  pick(d, "http", "tls"), Turns: [2]int{1, 1}, Response: d.sizes(30_000, 300_000), Stall: true, Drips: 100, Think: [2]float64{2, 5}, Ending: "none",
 	}
-	if d.odds(0.3) {
-		p.Proto, p.Ports, p.Size, p.Fill, p.Rate = "udp", "53", [2]int{28, 70}, "query", d.wide(20, 400)
+	d.scene.Snaplen = 128
+	d.sessions(s)
+	d.browsing(d.neighbour(), 3, 0.01) // so that time passes
+	d.length = 9
+}
+
+// retries draws the clients of a server that is down, which at times served them a moment before.
+func (d *draw) retries(label string, mostRate float64) Packets {
+	a := Actor{From: pick(d, d.lan(), d.internet()), Senders: pick(d, 1, d.count(2, 1000), d.count(200, 20_000)), To: d.server(), Ports: pick(d, "80", "443", "1883", "3306")}
+	if a.Rate = d.wide(30, mostRate); a.Senders < 1000 && d.odds(0.5) {
+		d.sessions(Sessions{Actor: Actor{From: a.From, Senders: a.Senders, To: a.To, Ports: a.Ports, Rate: 6 * float64(a.Senders), Seconds: 0.5}})
+		a.Start = 0.6
+	}
+	a.Label, d.length = label, 4.5
+	return Packets{Actor: a, Proto: "tcp", Flags: "S"}
+}
+
+// closedService is a port that refuses its clients while they go on trying.
+func closedService(d *draw) {
+	p := d.retries("closed-service", 2500)
+	if p.Refused = d.uniform(0.9, 1); d.hear != "both" {
+		p.Rate = d.wide(30, 600)
+	}
+	if d.odds(0.2) {
+		p.Proto, p.Ports, p.Size, p.Fill, p.Rate, p.Tries, p.Refused = "udp", "53", [2]int{28, 70}, "query", d.wide(20, 400), 3, pick(d, 0, 1.0)
 	}
 	d.packets(p)
-	d.length = 9
+}
+
+// silentService is a server that has gone, so that its clients repeat each SYN.
+func silentService(d *draw) {
+	p := d.retries("silent-service", 2000)
+	p.Tries, p.Seconds = pick(d, 2, 3, 3, 5), pick(d, 0, 0, 0.5)
+	d.packets(p)
+}
+
+// telemetry is small reports, from many devices, to a port of their maker's choice.
+func telemetry(d *draw) {
+	p := Packets{
+		Actor: Actor{Label: "telemetry", From: pick(d, d.lan(), d.internet()), Senders: d.count(1, 1000), To: d.server(), Ports: d.port(1024, 65535), Sticky: d.odds(0.7)},
+		Size:  d.sizes(10, 300), Fill: pick(d, "constant", "random", "counter", "json"),
+	}
+	if p.Rate = d.wide(40, 1500); p.Fill == "json" {
+		p.Rate = d.wide(200, 30_000)
+	}
+	d.packets(p)
+	d.lasts(&p.Actor, 2000, 0.45, 6)
 }
 
 // backgroundRadiation is the stray probes that every public subnet gets, each from a new source.

@@ -83,6 +83,7 @@ func outage(d *draw) {
 
 // gateway is many clients behind one address.
 func gateway(d *draw) {
+	d.sampled()
 	rate := d.wide(1, 2000)
 	d.browsing(d.device(), rate, d.wide(0.02, 0.2))
 	d.scene.Sessions[0].Label, d.scene.Sessions[0].Delay = "gateway", d.wide(0.02, 0.9)
@@ -90,6 +91,7 @@ func gateway(d *draw) {
 }
 
 func recursion(d *draw) {
+	d.sampled()
 	p := Packets{Actor: Actor{To: pick(d, d.internet(), d.providers(40)), Receivers: d.count(50, 5000), Ports: "53", Rate: d.wide(0.1, 5000)}, Fill: "query"}
 	if p.Size, p.Answered, p.AnswerSize = [2]int{30, d.count(55, 90)}, d.uniform(0.7, 0.97), [2]int{60, 600}; d.odds(0.2) { // the time from a pool
 		p.To, p.Ports, p.Size, p.Rate = d.internet(), "123", [2]int{48, 48}, d.wide(0.02, 10)
@@ -106,7 +108,7 @@ func traceroute(d *draw) {
 
 // monitoring polls the hosts that it knows, of which a few are down.
 func monitoring(d *draw) {
-	hosts, down := d.count(100, 900), d.uniform(0.03, 0.2)
+	hosts, down := d.count(100, 900), d.uniform(0.03, 0.4)
 	p := Packets{
 		Actor: Actor{Label: "monitoring", From: d.device(), To: d.lan(), Receivers: hosts, Ports: "161", Rate: float64(hosts) / d.wide(1, 120), Steady: true, Hear: "both", Delay: 0.01},
 		Proto: pick(d, "ping", "ping", "udp", "arp"), Size: d.fixed(20, 80), Answered: 1 - down, AnswerSize: [2]int{40, 100}, Tries: pick(d, 1, 3), Fill: "counter",

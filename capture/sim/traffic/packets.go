@@ -2,6 +2,7 @@ package traffic
 
 import (
 	"cmp"
+	"encoding/binary"
 	"strings"
 	"time"
 
@@ -69,6 +70,8 @@ func (p *Packets) dress(r *role, f *frame) {
 		f.head = 0x8060<<48 | r.acts&0xffff<<32 | r.acts*90&0xffffffff
 	case "query":
 		f.head = r.random.Uint64()<<48 | 0x0100_0001_0000
+	case "json":
+		f.head = binary.BigEndian.Uint64([]byte(`{"device`))
 	case "tunnel":
 		f.head = 4<<56 | uint64(f.srcPort)
 	default:

@@ -17,11 +17,12 @@ const maxSessions = 1 << 18
 
 // player is a scene's capture.Source.
 type player struct {
-	snaplen int
-	end     capture.Time
-	tasks   agenda[task]
-	frames  agenda[frame]
-	spare   []*session
+	*Scene
+	luck   uint64 // counts frames, to choose those that are lost
+	end    capture.Time
+	tasks  agenda[task]
+	frames agenda[frame]
+	spare  []*session
 }
 
 // Read runs the tasks just far enough to know which frames come next.
@@ -41,12 +42,18 @@ func (p *player) Read(batch *capture.Batch) error {
 			break
 		}
 		f, start := p.frames.pop(), len(batch.Buffer)
+		if p.luck++; p.Loss > 0 && float64(scramble(p.luck)>>11)/(1<<53) < p.Loss {
+			continue
+		}
 		var length int
-		batch.Buffer, length = f.appendTo(batch.Buffer, p.snaplen)
+		batch.Buffer, length = f.appendTo(batch.Buffer, p.Snaplen)
 		batch.Records = append(batch.Records, capture.Record{
 			Time: now - now%capture.Time(time.Microsecond), Data: batch.Buffer[start:len(batch.Buffer):len(batch.Buffer)],
 			Length: uint32(length), Link: capture.LinkEthernet,
 		})
+		if p.Twice {
+			batch.Records = append(batch.Records, batch.Records[len(batch.Records)-1])
+		}
 	}
 	if len(batch.Records) == 0 {
 		return io.EOF

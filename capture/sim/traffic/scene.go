@@ -18,7 +18,10 @@ import (
 // Scene is what happens on a network.
 type Scene struct {
 	// Snaplen cuts each frame to so many bytes; 0 keeps them whole.
-	Snaplen  int
+	Snaplen int
+	// Loss is the share of frames that the tap misses, as sampling does. Twice repeats each, as a mirror port may.
+	Loss     float64
+	Twice    bool
 	Packets  []Packets
 	Sessions []Sessions
 }
@@ -63,7 +66,7 @@ type Packets struct {
 	Size    [2]int
 	MTU     int
 	Orphans bool
-	// Fill is how the payload starts: "random", "constant", "counter" (as RTP does), "query" (as DNS does) or "tunnel" (as WireGuard does).
+	// Fill is how the payload starts: "random", "constant", "counter" (as RTP does), "query" (as DNS does), "json" or "tunnel" (as WireGuard does).
 	Fill string
 	// Tries is how often an unanswered packet is sent, Retry seconds apart.
 	Tries int
@@ -138,7 +141,7 @@ func (a *Actor) check() error {
 func (p *Packets) check() error {
 	err := errors.Join(p.Actor.check(),
 		oneOf("proto", p.Proto, "tcp", "udp", "arp", "ping", "pong", "unreachable", "raw"),
-		oneOf("fill", p.Fill, "random", "constant", "counter", "query", "tunnel"),
+		oneOf("fill", p.Fill, "random", "constant", "counter", "query", "json", "tunnel"),
 		ordered("size and answer_size", maxDatagram, p.Size, p.AnswerSize),
 		within("tries", 0, 100, p.Tries), within("retry", 0, 3600, p.Retry), within("answered and refused", 0, 1, p.Answered, p.Refused))
 	if p.MTU != 0 {
@@ -165,7 +168,10 @@ func (s *Scene) Play(seed uint64, start capture.Time, length time.Duration) (cap
 	if s.Snaplen != 0 && s.Snaplen < 34 {
 		return nil, nil, errors.New("snaplen must be 0 or at least 34")
 	}
-	p := &player{snaplen: s.Snaplen, end: start.Add(length)}
+	if err := within("loss", 0, 1, s.Loss); err != nil {
+		return nil, nil, err
+	}
+	p := &player{Scene: s, luck: seed, end: start.Add(length)}
 	var labels []truth.Label
 	cast := func(a *Actor, fault error, act func(*role, capture.Time)) error {
 		r, err := newRole(a, p, seed, uint64(p.tasks.len()), start)
