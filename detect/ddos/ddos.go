@@ -219,6 +219,8 @@ func (s *streak) proven(window detect.Window) bool {
 		return false
 	case window.Incomplete && s.row.Completed > 0: // the missing answers may be hark's own loss
 		return false
+	case lane == host.UDP && s.row.Proto.Share < 0.2: // a scan tries each of the 256 IP protocols once or twice
+		return steady && s.count >= 4*leastFlood
 	case s.mayBeOutage() && !window.Last:
 		return steady && s.count >= leastFlood && window.End.Sub(s.Start) >= 2*time.Second
 	case lane != host.ICMP && s.row.Completed >= 0.02 && s.row.Bare < 0.6 && !window.Last: // a crowd's first handshakes are still under way

@@ -26,6 +26,7 @@ type session struct {
 	bytes                     uint32
 	port, clientPort          uint16
 	refused, closed, verified bool
+	attempt                   uint8 // the size of what was refused, modulo 256
 }
 
 // guesser is a source's latest logins.
@@ -37,7 +38,7 @@ type guesser struct {
 
 func (g *guesser) reset() { *g = guesser{sessions: g.sessions[:0]} }
 
-func (m *Monitor) addSession(p *packet.Packet, f *flow.Flow, refused bool) {
+func (m *Monitor) addSession(p *packet.Packet, f *flow.Entry[note], refused bool) {
 	e := m.guessers.obtain(key{f.Client, uint64(Logins)}, p)
 	g := &e.state
 	g.counts.add(p.Time, 1, 0)
@@ -47,7 +48,7 @@ func (m *Monitor) addSession(p *packet.Packet, f *flow.Flow, refused bool) {
 		}
 		g.sessions = slices.Delete(g.sessions, 0, 1)
 	}
-	g.sessions = append(g.sessions, session{f.Server, p.Time, p.Time, p.Number, 0, f.ServerPort, f.ClientPort, refused, refused, f.Verified})
+	g.sessions = append(g.sessions, session{f.Server, p.Time, p.Time, p.Number, 0, f.ServerPort, f.ClientPort, refused, refused, f.Verified, f.Note.amount})
 	e.weight = uint32(len(g.sessions))
 	m.guessers.touch(e)
 }
@@ -60,7 +61,7 @@ func (m *Monitor) observeShell(p *packet.Packet, f *flow.Entry[note], from flow.
 			return
 		}
 		f.Note.traits |= requested
-		m.addSession(p, &f.Flow, false)
+		m.addSession(p, f, false)
 	}
 	k := key{f.Client, uint64(Logins)}
 	e := m.guessers.find(k, k.digest())
@@ -83,7 +84,7 @@ func (m *Monitor) observeShell(p *packet.Packet, f *flow.Entry[note], from flow.
 // observeLoginReply books a refusal. A web client that is challenged and then served has made no wrong guess.
 func (m *Monitor) observeLoginReply(p *packet.Packet, f *flow.Entry[note]) {
 	if denial(f.ServerPort, p) {
-		m.addSession(p, &f.Flow, true)
+		m.addSession(p, f, true)
 		return
 	}
 	if p.Web != packet.Served {
@@ -134,6 +135,10 @@ func (m *Monitor) describeGuesser(e *entry[guesser], s []session, now capture.Ti
 		if s[i].refused {
 			f[sRefused] += 1 / float32(n)
 		}
+	}
+	// Guesses differ in length, and a stale password does not.
+	if f[sRefused] > 0.5 {
+		f[sTries] = share(m.tally.count(n, func(i int) uint64 { return uint64(s[i].attempt) }).most, n)
 	}
 	row.Refused, row.Verified = f[sRefused], !slices.ContainsFunc(s, func(s session) bool { return !s.verified })
 }

@@ -69,7 +69,7 @@ type note struct {
 	asked   uint32 // when the client last sent part of its request, in milliseconds of the flow's age
 	traits  trait
 	drips   uint8 // parts of a request; under SSH, what admitted has learned
-	taken   uint8 // KiB of its response that the client read before it stopped
+	amount  uint8 // KiB of its response that a stalled client read; otherwise the size of its last segment, modulo 256
 }
 
 type trait uint16

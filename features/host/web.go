@@ -35,7 +35,10 @@ func (m *Monitor) observeStream(p *packet.Packet, e *flow.Entry[note], step flow
 	switch {
 	case n.traits&shell != 0:
 		m.observeShell(p, e, step.From)
-	case step.From == flow.Server && p.Payload > 0 && (p.Web != packet.NotWeb || n.traits&web == 0):
+	case p.Payload == 0:
+	case step.From == flow.Client:
+		n.amount = uint8(p.Payload)
+	case p.Web != packet.NotWeb || n.traits&web == 0:
 		m.observeLoginReply(p, e)
 	}
 }
@@ -55,7 +58,7 @@ func (m *Monitor) observeWebClient(p *packet.Packet, e *flow.Entry[note], ref fl
 		return
 	}
 	if p.Window == 0 {
-		n.traits, n.taken = n.traits|stalled, uint8(min((p.Ack-n.ack)>>10, 255))
+		n.traits, n.amount = n.traits|stalled, uint8(min((p.Ack-n.ack)>>10, 255))
 		m.watch(p, e, ref)
 	} else {
 		n.traits &^= stalled
@@ -167,7 +170,10 @@ func holding(e *flow.Entry[note]) (marks mark, _ bool) {
 func (m *Monitor) bookHeld(e *flow.Entry[note], marks mark, now capture.Time) {
 	p := packet.Packet{Time: now, Number: e.Note.head}
 	if t := m.targets.admit(key{e.Server, uint64(Connections)}, &m.targetDoor, &p); t != nil {
-		s := sample{src: e.Client, dstPort: e.ServerPort, srcPort: e.ClientPort, size: uint16(e.Note.taken), marks: marks, proto: packet.TCP}
+		s := sample{src: e.Client, dstPort: e.ServerPort, srcPort: e.ClientPort, marks: marks, proto: packet.TCP}
+		if marks&isStalled != 0 {
+			s.size = uint16(e.Note.amount)
+		}
 		t.state.add(&s, 0, e.Client.Digest())
 		t.Start, t.First, t.Last = min(t.Start, e.Start), min(t.First, p.Number), m.number
 	}

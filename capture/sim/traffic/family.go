@@ -34,7 +34,7 @@ func (f Family) Play(seed uint64, start capture.Time) (capture.Source, []truth.L
 	if d.odds(0.15) {
 		d.scene.Snaplen = pick(d, 96, 128, 200)
 	}
-	d.scene.Twice = d.odds(0.04)
+	d.scene.Twice = d.odds(0.08)
 	f.build(d)
 	return d.scene.Play(seed, start, max(seconds(d.length), time.Millisecond))
 }

@@ -72,7 +72,7 @@ func udpPortScan(d *draw) {
 
 func protocolScan(d *draw) {
 	p := d.scan("port-scan")
-	p.To, p.Proto, p.Order, p.Rate, p.Limit, p.Refused = d.server(), "raw", "random", d.wide(1, 1000), 256, pick(d, 0, 0.1)
+	p.To, p.Proto, p.Order, p.Rate, p.Limit, p.Refused = d.server(), "raw", "random", d.wide(1, 1500), 256, pick(d, 0, 0.1)
 	d.probe(p)
 }
 
@@ -148,6 +148,9 @@ func passwordGuessing(d *draw) {
 	s.Hear, s.Talk, s.Ports, s.Denied, s.Turns, s.Think = "both", "login", "21", 1, [2]int{turns, turns}, [2]float64{0, d.wide(0.01, 3)}
 	if d.odds(0.5) {
 		s.Talk, s.Ports = "http", pick(d, "80", "8080", "554")
+	}
+	if s.Request = [2]int{80, 80 + d.count(2, 20)}; s.Rate > 4 && d.odds(0.5) { // numbers, or hashes
+		s.Request[1] = s.Request[0]
 	}
 	d.sessions(s)
 }

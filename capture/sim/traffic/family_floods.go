@@ -74,7 +74,7 @@ func floodFamilies() []Family {
 		{"syn-flood", synFlood}, {"syn-flood-on-busy-server", busySYNFlood}, {"flag-flood", flagFlood},
 		{"udp-flood", udpFlood}, {"udp-flood-on-one-socket", socketFlood}, {"query-flood", queryFlood}, {"raw-flood", rawFlood},
 		{"icmp-flood", icmpFlood}, {"fragment-flood", fragmentFlood},
-		{"udp-reflection", udpReflection}, {"syn-ack-reflection", synAckReflection}, {"smurf", smurf},
+		{"udp-reflection", udpReflection}, {"overheard-reflection", overheardReflection}, {"syn-ack-reflection", synAckReflection}, {"smurf", smurf},
 		{"http-flood", httpFlood}, {"cache-busting", cacheBusting}, {"slow-http", slowHTTP},
 	}
 }
@@ -225,6 +225,18 @@ func udpReflection(d *draw) {
 	d.strike(p)
 }
 
+// overheardReflection is heard where the forged queries pass too. Only the victim's refusals tell it from a busy client.
+func overheardReflection(d *draw) {
+	a := Actor{From: d.server(), To: d.internet(), Receivers: d.count(5, 3000), Rate: d.wide(5, 100), Hear: "both"}
+	d.packets(Packets{Actor: a, Proto: "unreachable"})
+	a.Ports, a.Rate, a.Start = pick(d, "53", "53", "123", "389", "11211"), d.wide(1000, 20_000), 0.05
+	d.packets(Packets{Actor: a, Fill: "query", Size: d.sizes(20, 60), Answered: 1, AnswerSize: d.sizes(700, 1400)})
+	// The attack is the answers, so an actor that the tap cannot hear carries its label.
+	a.Label, a.From, a.To, a.Receivers, a.Hear = "ddos/reflection", d.internet(), d.server(), 0, "back"
+	d.packets(Packets{Actor: a})
+	d.length = 1.2
+}
+
 func synAckReflection(d *draw) {
 	p := Packets{Actor: d.flood("reflection", 500), Proto: "tcp", Flags: "SA", Bare: d.odds(0.3), Refused: pick(d, 0, 0, 1.0)}
 	p.From, p.Senders, p.FromPorts = d.internet(), pick(d, 0, d.count(30, 5000)), pick(d, "80", "443", "80,443", "22,80,179,443,7547,1024-65535")
@@ -236,7 +248,7 @@ func synAckReflection(d *draw) {
 }
 
 func smurf(d *draw) {
-	p := Packets{Actor: d.flood("reflection", 500), Proto: "pong", Size: d.fixed(8, 1400), Fill: "constant"}
+	p := Packets{Actor: d.flood("reflection", 1000), Proto: "pong", Size: d.fixed(8, 1400), Fill: "constant"}
 	p.From, p.Senders, p.Sticky, p.To = d.internet(), d.count(5, 5000), true, d.server()
 	d.strike(p)
 }

@@ -229,6 +229,10 @@ func pingedLandmark(d *draw) {
 	if p.Rate, p.Fill = d.wide(35, 300), "counter"; d.odds(0.4) { // one host that measures jitter
 		p.Senders, p.Rate, p.Size = 1, d.wide(35, 100), d.fixed(16, 1400)
 	}
+	if d.odds(0.25) { // the replies to a monitor's rounds, heard alone
+		p.From, p.Senders, p.To, p.Receivers, p.Hear = d.device(), 0, d.lan(), d.count(50, 1000), "back"
+		p.Rate, p.Size, p.Fill = d.wide(35, 500), d.fixed(16, 100), pick(d, "constant", "counter")
+	}
 	d.packets(p)
 	d.length = 6
 }
