@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // sampled is a row of the lookahead that is not blank.
@@ -48,6 +49,9 @@ func (r *Reader) learnLayout(sample []byte, expect []string) error {
 	if header >= 0 {
 		r.Headed = true
 		for _, field := range headerFields(rows[header]) {
+			if !utf8.Valid(field) && !r.ragged {
+				return encodingError(rows[header].line)
+			}
 			r.header = append(r.header, bytes.Clone(field))
 		}
 	}
@@ -243,7 +247,7 @@ func units(fields [][]byte) bool {
 func hasAll(fields [][]byte, names []string) bool {
 	keys := map[string]bool{}
 	for _, field := range fields {
-		keys[Key(Text(field))] = true
+		keys[Key(string(field))] = true
 	}
 	return len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return !keys[Key(name)] })
 }
@@ -266,7 +270,7 @@ func columnNames(header [][]byte, data []sampled, width int) []string {
 	}
 	names, copies := make([]string, len(header)), map[string]int{}
 	for c, field := range header {
-		base := strings.Join(strings.Fields(Text(field)), " ")
+		base := strings.Join(strings.Fields(string(field)), " ")
 		if base == "" {
 			base = fmt.Sprint("column", c+1)
 		}

@@ -43,10 +43,10 @@ func (r *Reader) Float(field []byte) (float64, error) {
 	value, kind := r.Parse(field)
 	switch kind {
 	case Word:
-		return value, fmt.Errorf("line %d: %.40q is not a number", r.line, Text(field))
+		return value, fmt.Errorf("line %d: %.40q is not a number", r.line, string(field))
 	case Ambiguous:
 		return value, fmt.Errorf("line %d: the mark in %q may stand for decimals or for thousands; save the table with plain numbers, such as 1234.5",
-			r.line, Text(field))
+			r.line, string(field))
 	}
 	return value, nil
 }
@@ -136,7 +136,7 @@ func (r *Reader) spelledNumber(field []byte) (float64, Kind) {
 	if len(field) > 400 || field[0] < utf8.RuneSelf && !strings.Contains("0123456789+-.,(iI", string(field[:1])) {
 		return math.NaN(), Word
 	}
-	text := strings.ReplaceAll(strings.ReplaceAll(Fold(Text(field)), "−", "-"), "∞", "inf")
+	text := strings.ReplaceAll(strings.ReplaceAll(Fold(string(field)), "−", "-"), "∞", "inf")
 	if inner, ok := strings.CutSuffix(text, ")"); ok && text[0] == '(' {
 		text = "-" + inner[1:]
 	} else if inner, ok := strings.CutSuffix(text, "-"); ok {

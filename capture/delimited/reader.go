@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/hark/hark/capture/textfile"
 )
@@ -51,6 +52,7 @@ type Reader struct {
 	mark           byte // the decimal mark, or 0 while the file has not shown it
 	header         [][]byte
 	fields         [][]byte
+	row            []byte // the last, as the file has it
 }
 
 // NewReader reads as far as the first data row. The input is UTF-8, or UTF-16 with a byte-order mark.
@@ -98,6 +100,8 @@ func (r *Reader) Next() ([][]byte, error) {
 			continue
 		case r.ragged:
 			return fields, nil
+		case !utf8.Valid(r.row):
+			return nil, encodingError(r.line)
 		case len(fields) > width && !blank(fields[width:]):
 			return nil, r.widthError(len(fields))
 		case len(fields) < width || totals(fields):
@@ -155,7 +159,7 @@ func (r *Reader) nextRow() ([][]byte, error) {
 		case row.size > MaxLine || row.size == 0 && len(r.unread) > MaxLine:
 			return nil, fmt.Errorf("line %d is longer than the limit of 1 MB, or opens a quote that is never closed", r.nextLine)
 		case row.size > 0:
-			r.unread, r.line = r.unread[row.size:], r.nextLine
+			r.row, r.unread, r.line = r.unread[:row.size], r.unread[row.size:], r.nextLine
 			r.nextLine += row.lines
 			return row.fields, nil
 		case r.ended:

@@ -37,7 +37,7 @@ func digest(input io.Reader, options Options) string {
 		var cells []string
 		for _, field := range fields {
 			value, kind := r.Parse(field)
-			cells = append(cells, [...]string{fmt.Sprint(value), "∅", Text(field), "ambiguous"}[kind])
+			cells = append(cells, [...]string{fmt.Sprint(value), "∅", string(field), "ambiguous"}[kind])
 		}
 		lines = append(lines, strings.Join(cells, "|"))
 	}
@@ -49,35 +49,35 @@ func TestSavedFormsGiveTheCleanTable(t *testing.T) {
 	body := strings.SplitN(clean, "\n", 2)[1]
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	for name, text := range map[string]string{
-		"clean":              clean,
-		"BOM":                "\ufeff" + clean,
-		"UTF-16":             utf16,
-		"Windows-1252":       strings.ReplaceAll(clean, "é", "\xe9"),
-		"CRLF":               strings.ReplaceAll(clean, "\n", "\r\n"),
-		"CR":                 strings.ReplaceAll(clean, "\n", "\r"),
-		"no last line end":   strings.TrimSpace(clean),
-		"tabs":               strings.ReplaceAll(clean, ",", "\t"),
-		"bars":               strings.ReplaceAll(clean, ",", "|"),
-		"padding":            strings.ReplaceAll(clean, ",", " , "),
-		"trailing separator": strings.ReplaceAll(clean, "\n", ",\n"),
-		"trailing on data":   "rate,signal,kind\n" + strings.ReplaceAll(body, "\n", ",\n"),
-		"aligned":            " rate  signal kind\n1234.5\t-71 café \n0.25 - b\n   7 -60 c\n",
-		"decimal comma":      "rate;signal;kind\n1.234,5;-71;café\n0,25;n/a;b\n7;-60;c\n",
-		"spaced thousands":   "rate;signal;kind\n1\u00a0234,5;−71;café\n0,25;#N/A;b\n7;(60);c\n",
-		"quoted":             "\"rate\",\"signal\",\"kind\"\n\"1,234.5\",\"-71\",\"café\"\n\"2.5e-1\",\"\",\"b\"\n\"７\",\"60-\",\"c\"\n",
-		"title":              "Lab report, March\n\n" + clean,
-		"padded title":       "Lab report,,\n,,\n" + clean,
-		"export details":     "# Exported: 2024-01-31\nSource,lab 2\n" + clean,
-		"group names":        "Values,,Details\n" + clean,
-		"separator hint":     "sep=;\n" + strings.ReplaceAll(clean, ",", ";"),
-		"commented header":   "# " + clean,
-		"units":              "rate,signal,kind\nkbps,dBm,\n" + body,
-		"empty rows":         strings.ReplaceAll(clean, "\n", "\n\n  \n,,\n"),
-		"totals":             clean + "Total,-131,\n\n",
-		"cut off":            clean + "3,-5",
-		"code fence":         "```csv\n" + clean + "```\n",
-		"joined files":       strings.Replace(clean, "7,-60", "\ufeffrate,signal,kind\n7,-60", 1),
-		"Zeek":               strings.ReplaceAll("#separator \\x09\n#path,conn\n#fields,rate,signal,kind\n#types,double,int,string\n"+body+"#close,x\n", ",", "\t"),
+		"clean":                clean,
+		"BOM":                  "\ufeff" + clean,
+		"UTF-16":               utf16,
+		"code page in a title": "Mesures \xe0 midi\n\n" + clean,
+		"CRLF":                 strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":                   strings.ReplaceAll(clean, "\n", "\r"),
+		"no last line end":     strings.TrimSpace(clean),
+		"tabs":                 strings.ReplaceAll(clean, ",", "\t"),
+		"bars":                 strings.ReplaceAll(clean, ",", "|"),
+		"padding":              strings.ReplaceAll(clean, ",", " , "),
+		"trailing separator":   strings.ReplaceAll(clean, "\n", ",\n"),
+		"trailing on data":     "rate,signal,kind\n" + strings.ReplaceAll(body, "\n", ",\n"),
+		"aligned":              " rate  signal kind\n1234.5\t-71 café \n0.25 - b\n   7 -60 c\n",
+		"decimal comma":        "rate;signal;kind\n1.234,5;-71;café\n0,25;n/a;b\n7;-60;c\n",
+		"spaced thousands":     "rate;signal;kind\n1\u00a0234,5;−71;café\n0,25;#N/A;b\n7;(60);c\n",
+		"quoted":               "\"rate\",\"signal\",\"kind\"\n\"1,234.5\",\"-71\",\"café\"\n\"2.5e-1\",\"\",\"b\"\n\"７\",\"60-\",\"c\"\n",
+		"title":                "Lab report, March\n\n" + clean,
+		"padded title":         "Lab report,,\n,,\n" + clean,
+		"export details":       "# Exported: 2024-01-31\nSource,lab 2\n" + clean,
+		"group names":          "Values,,Details\n" + clean,
+		"separator hint":       "sep=;\n" + strings.ReplaceAll(clean, ",", ";"),
+		"commented header":     "# " + clean,
+		"units":                "rate,signal,kind\nkbps,dBm,\n" + body,
+		"empty rows":           strings.ReplaceAll(clean, "\n", "\n\n  \n,,\n"),
+		"totals":               clean + "Total,-131,\n\n",
+		"cut off":              clean + "3,-5",
+		"code fence":           "```csv\n" + clean + "```\n",
+		"joined files":         strings.Replace(clean, "7,-60", "\ufeffrate,signal,kind\n7,-60", 1),
+		"Zeek":                 strings.ReplaceAll("#separator \\x09\n#path,conn\n#fields,rate,signal,kind\n#types,double,int,string\n"+body+"#close,x\n", ",", "\t"),
 	} {
 		if got := digest(strings.NewReader(text), Options{}); got != want {
 			t.Errorf("%s: got %s", name, got)
@@ -139,6 +139,14 @@ func TestLimits(t *testing.T) {
 	} {
 		if got := digest(strings.NewReader(text), Options{}); !strings.Contains(got, want) {
 			t.Errorf("got %.100s, want %s", got, want)
+		}
+	}
+}
+
+func TestACodePageIsNotGuessed(t *testing.T) {
+	for text, want := range map[string]string{"a,\xb0C\n1,2\n": "line 1: it is not UTF-8", "a,b\n1,x\n2,caf\xe9\n": "line 3: it is not UTF-8"} {
+		if got := digest(strings.NewReader(text), Options{}); !strings.Contains(got, want) {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }

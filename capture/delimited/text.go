@@ -1,22 +1,19 @@
 package delimited
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/unicode/norm"
 )
 
-// Text makes a string of a field. Bytes that are not UTF-8 are read as Windows-1252, as Excel writes them.
-func Text(field []byte) string {
-	if !utf8.Valid(field) {
-		field, _ = charmap.Windows1252.NewDecoder().Bytes(field) // every byte decodes
-	}
-	return string(field)
-}
+// ErrEncoding is the error for a row in a legacy code page, which the bytes do not name.
+var ErrEncoding = errors.New("it is not UTF-8; save the table as CSV UTF-8, or convert it, as with iconv -f windows-1252 -t utf-8")
+
+func encodingError(line int) error { return fmt.Errorf("line %d: %w", line, ErrEncoding) }
 
 // Fold gives one spelling to values that differ in case, width, composition or surrounding space.
 func Fold(value string) string {

@@ -68,3 +68,18 @@ func TestDayAndMonthAreNotGuessed(t *testing.T) {
 		}
 	}
 }
+
+func FuzzTimes(f *testing.F) {
+	f.Add("13/1/2024 3:04 PM", "1/2/2024")
+	f.Add("2024-03-25T10:00:00.5+01:00", "25 Mar 2024")
+	f.Fuzz(func(t *testing.T, first, second string) {
+		var times Times
+		for _, text := range []string{first, second} {
+			if moment, err := times.Parse(text); err == nil {
+				if again, err := times.Parse(text); err != nil || !again.Equal(moment) {
+					t.Errorf("%q is %v and then %v, %v", text, moment, again, err)
+				}
+			}
+		}
+	})
+}

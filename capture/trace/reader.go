@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"strings"
 
 	"github.com/hark/hark/capture"
 	"github.com/hark/hark/capture/delimited"
@@ -76,10 +77,13 @@ func (r *Reader) Read(batch *capture.Batch) error {
 			r.finish(batch)
 			break
 		}
-		if err != nil {
-			return err
+		var reading capture.Reading
+		var at capture.Time
+		if errors.Is(err, delimited.ErrEncoding) {
+			err = unreadableError{err}
+		} else if err == nil {
+			reading, at, err = r.row(fields)
 		}
-		reading, at, err := r.row(fields)
 		if err != nil {
 			if err := r.skip(batch, err); err != nil {
 				return err
@@ -199,7 +203,7 @@ func (r *Reader) name(q quantity, fields [][]byte) string {
 	field = field[:min(len(field), maxLength)]
 	name, known := r.names[string(field)]
 	if !known && !delimited.Missing(field) {
-		name = delimited.Text(field)
+		name = strings.ToValidUTF8(string(field), "") // the cut may have split a character
 		if len(r.names) < maxNames {
 			r.names[string(field)] = name
 		}

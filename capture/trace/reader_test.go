@@ -69,8 +69,8 @@ func TestFaultsNameTheirCause(t *testing.T) {
 }
 
 func TestGarbledRowIsLeftOutWithAWarning(t *testing.T) {
-	rows, warnings, err := read("time,rssi\n1,-80\n2,-8x\n3,-80\n1e300,-80\n5,-80\n", Options{})
-	if len(rows) != 3 || len(warnings) != 2 || !strings.Contains(warnings[0], "line 3") || err != nil {
+	rows, warnings, err := read("time,rssi\n1,-80\n2,-8x\n3,-80\n1e300,-80\n\xfe4,-80\n5,-80\n", Options{})
+	if len(rows) != 3 || len(warnings) != 3 || !strings.Contains(warnings[0], "line 3") || err != nil {
 		t.Errorf("%q, %q, %v", rows, warnings, err)
 	}
 }

@@ -112,7 +112,7 @@ func (c *Column) word(field []byte, number float64) float64 {
 	if cell, ok := c.bySpelling[string(field)]; ok {
 		return cell
 	}
-	cell := c.cellOf(newWord(delimited.Text(field), number))
+	cell := c.cellOf(newWord(string(field), number))
 	c.bySpelling[string(field)] = cell
 	return cell
 }
