@@ -84,6 +84,8 @@ func TestCaptureHeaders(t *testing.T) {
 		{"HT, 40 MHz, short guard", "0000 0b00 00000800 07 05 0f", capture.LinkRadiotap, 0, 0, 0, 300},
 		{"VHT, 80 MHz, two streams", "0000 1400 00002000 4400 00 04 92000000 00 00 0000", capture.LinkRadiotap, 0, 0, 0, 780},
 		{"HE, 80 MHz, two streams", "0000 1600 20008000 d3 00 2040 0200 000b 0000 0200 0200", capture.LinkRadiotap, 0, -45, 0, 1201},
+		{"HE, two streams that STBC makes of one, and DCM", "0000 1600 20008000 d3 00 6042 0200 0091 0000 0000 0200", capture.LinkRadiotap, 0, -45, 0, 8.6},
+		{"TLVs after the fields", "0000 1400 20000010 c4 000000 2200 0400 00000000", capture.LinkRadiotap, 0, -60, 0, 0},
 		{"a field past the end", "0000 0a00 2e000000 00 0c", capture.LinkRadiotap, 0, 0, 0, 6},
 		{"signal 0, noise -256", "0000 0a00 60000000 00 00", capture.LinkRadiotap, 0, 0, 0, 0},
 		{"signal +70, noise -128", "0000 0a00 60000000 46 80", capture.LinkRadiotap, 0, 0, 0, 0},
@@ -146,6 +148,12 @@ func TestChecksumsFollowTheSensor(t *testing.T) {
 				t.Errorf("read as %+v", f)
 			}
 		})
+	}
+}
+
+func TestAnEmptySubframeIsWellFormed(t *testing.T) {
+	if f := hearAll(t, capture.LinkRadiotap, 0, octets("0000 1000 00001000 07000000 0300 00 00")).Frames[0]; f.Kind != Unreadable || f.Has(BadFCS) {
+		t.Errorf("read as %+v", f)
 	}
 }
 

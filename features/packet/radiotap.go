@@ -100,6 +100,7 @@ func readTapFields(header []byte, at int, present uint32, frame *Frame, heard *r
 		case tapAMPDU:
 			frame.Flags |= Aggregated
 			heard.aggregate = binary.LittleEndian.Uint32(field)
+			heard.empty = field[4]&0x03 == 0x03 // the driver reports subframes of length 0, and this is one
 		case tapVHT:
 			setRate(frame, heard, tapVHTRate(field), preambleVHT)
 		case tapHE:
@@ -187,5 +188,12 @@ func tapHERate(field []byte) float32 {
 	}
 	subcarriers := [16]float32{234, 468, 980, 1960, 24, 48, 102, 234, 468, 980, 1960}[field[8]&15]
 	symbol := 12.8 + [4]float32{0.8, 1.6, 3.2, 0.8}[field[8]>>4&3]
-	return mcsBits[field[5]&15] * float32(max(field[10]&15, 1)) * subcarriers / symbol
+	streams := max(field[10]&15, 1)
+	if field[1]&0x02 != 0 && field[5]&0x80 != 0 { // STBC sends one stream as two
+		streams = max(streams/2, 1)
+	}
+	if field[0]&0x40 != 0 && field[5]&0x10 != 0 { // DCM sends each symbol on two subcarriers
+		subcarriers /= 2
+	}
+	return mcsBits[field[5]&15] * float32(streams) * subcarriers / symbol
 }
