@@ -150,7 +150,7 @@ func (l *FlowLog) write(f *flow.Flow, attack bool) {
 	out = appendNumber(appendNumber(out, "pkts_toserver", f.Packets[flow.Client]), "pkts_toclient", f.Packets[flow.Server])
 	out = appendNumber(appendNumber(out, "bytes_toserver", f.Bytes[flow.Client]), "bytes_toclient", f.Bytes[flow.Server])
 	out = appendTime(appendTime(out, "start", f.Start), "end", f.End)
-	out = appendNumber(out, "age", uint64(max(f.End.Sub(f.Start), 0)/time.Second))
+	out = appendNumber(out, "age", uint64(max(f.End.UTC().Unix()-f.Start.UTC().Unix(), 0))) // as Suricata counts it
 	out = appendWord(appendWord(out, "state", f.State()), "reason", reasons[f.Reason])
 	l.line = append(strconv.AppendBool(appendKey(out, "alerted"), attack), '}', '}', '\n')
 	_, _ = l.out.Write(l.line)
