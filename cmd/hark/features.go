@@ -56,6 +56,7 @@ func newFeatureCommand(kind, short string, prepare func() (featureTable, error))
 		if err := errors.Join(tableErr, configErr); err != nil {
 			return err
 		}
+		limitMemory()
 		source, err := flags.open(paths)
 		if err != nil {
 			return err

@@ -16,6 +16,7 @@ func newReplayCommand() *cobra.Command {
 		Args:  cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			return flags.run(cmd, func(*engine.Config) (showing, error) {
+				limitMemory()
 				source, err := flags.open(paths)
 				input := showing{source: source, about: timeline.About{Name: inputName(paths)}}
 				if rereadable(paths) {

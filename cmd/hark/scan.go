@@ -43,6 +43,7 @@ func (f *scanFlags) scan(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
+	limitMemory()
 	source, err := f.open(paths)
 	if err != nil {
 		return err
