@@ -245,3 +245,14 @@ func FuzzSigMF(f *testing.F) {
 		}
 	})
 }
+
+func FuzzName(f *testing.F) {
+	f.Add("g001_433.92M_250k.cu8.gz")
+	f.Add("a-2.4GHz-20Msps.ci16_be")
+	f.Fuzz(func(t *testing.T, name string) {
+		options := iq.FromName(name)
+		if _, err := iq.ParseFormat(options.Format); options.Format != "" && err != nil || !(options.CentreHz >= 0 && options.RateHz >= 0) {
+			t.Errorf("%q gave %+v", name, options)
+		}
+	})
+}
