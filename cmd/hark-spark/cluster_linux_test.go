@@ -43,8 +43,8 @@ func TestOnTheCluster(t *testing.T) {
 	c := cluster{t.TempDir(), t.TempDir(), testHDFS + "/" + rand.Text()}
 	shell(t, "go", "build", "-o", c.programs, ".", "../hark")
 	must(t, dfs.Mkdir(c.there, 0o755))
-	defer dfs.RemoveAll(c.there)
-	dfs.Mkdir(testHDFS+"/tmp", 0o1777) // it may be there
+	t.Cleanup(func() { must(t, dfs.RemoveAll(c.there)) })
+	_ = dfs.Mkdir(testHDFS+"/tmp", 0o1777) // it may be there
 	c.put(t, "flows.csv", flows(300_000)) // enough for two pieces and two partitions
 	for _, test := range []struct {
 		name string
@@ -91,7 +91,7 @@ func (c cluster) start(t *testing.T, program string, args ...string) process {
 // ends waits for a status and for remarks on standard error, and returns standard output.
 func (p process) ends(t *testing.T, status int, remarks ...string) string {
 	t.Helper()
-	p.Wait()
+	_ = p.Wait() // the status is checked
 	if p.ProcessState.ExitCode() != status || slices.ContainsFunc(remarks, func(remark string) bool { return !strings.Contains(p.stderr.String(), remark) }) {
 		t.Fatalf("%q: want status %d and %q, got %v:\n%s", p.Args, status, remarks, p.ProcessState, p.stderr)
 	}
@@ -130,7 +130,7 @@ func (c cluster) simulated(t *testing.T, scenario, name string) []byte {
 func packed(content []byte) []byte {
 	var out bytes.Buffer
 	packer, _ := gzip.NewWriterLevel(&out, gzip.BestSpeed)
-	packer.Write(content)
+	_, _ = packer.Write(content) // a buffer takes all
 	packer.Close()
 	return out.Bytes()
 }

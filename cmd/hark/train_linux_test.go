@@ -19,7 +19,8 @@ import (
 )
 
 // BenchmarkLargeTable takes a table of the size of the Hadoop paper's largest through modified Tomek links and each
-// of its classifiers. It needs GNU time. $HARK_LARGE_TABLE names a file in which to keep the table between runs.
+// of its classifiers. It needs GNU time. $HARK_LARGE_TABLE names a file in which to keep the table between runs,
+// and $HARK_LARGE_SEED makes another.
 func BenchmarkLargeTable(b *testing.B) {
 	folder := b.TempDir()
 	hark, path := filepath.Join(folder, "hark"), cmp.Or(os.Getenv("HARK_LARGE_TABLE"), filepath.Join(folder, "large.csv"))
@@ -70,7 +71,7 @@ func output(b *testing.B, name string, args ...string) ([]byte, *syscall.Rusage)
 
 // writeLargeTable simulates traffic and keeps its first distinct flows. A flow to an attack's victim gets its kind as label.
 func writeLargeTable(b *testing.B, hark, folder, path string) {
-	output(b, hark, "sim", "testdata/large-table.toml", "-o", folder)
+	output(b, hark, "sim", "testdata/large-table.toml", "--seed", cmp.Or(os.Getenv("HARK_LARGE_SEED"), "1"), "-o", folder)
 	labels, err := truth.Load(filepath.Join(folder, "labels.csv"))
 	if err != nil {
 		b.Fatal(err)

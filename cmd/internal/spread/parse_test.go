@@ -66,7 +66,7 @@ func TestParsingGivesTheLocalTable(t *testing.T) {
 	plain := rowsOf(12000, "%d,%d.5,%s\n")
 	var packed bytes.Buffer
 	packer, _ := gzip.NewWriterLevel(&packed, gzip.NoCompression)
-	packer.Write([]byte(header + plain))
+	fmt.Fprint(packer, header, plain)
 	packer.Close()
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(header + plain)
 	for name, c := range map[string]struct {

@@ -43,7 +43,7 @@ func trainBothWays(t *testing.T, flags string, sizes Sizes, texts ...string) (sp
 	var parsed traincli.Flags
 	set := pflag.NewFlagSet("", pflag.PanicOnError)
 	parsed.Register(set)
-	set.Parse(strings.Fields(flags))
+	_ = set.Parse(strings.Fields(flags)) // it panics on a fault
 	options, err := parsed.Options()
 	check := func() {
 		if t.Helper(); err != nil {
