@@ -64,7 +64,7 @@ func (a *account) describeHarm(row *radio.Row) {
 		a.show("airtime of stray frames", alone(float32(stray)), 100, "%")
 	}
 	if row.Silenced {
-		a.say("unrelated access points fell silent together")
+		a.say("the access points fell silent in a way that no restart explains")
 		a.show("beacons heard", alone(row.Beacons), 100, "%")
 	}
 	if c := row.SteadyRetries; row.HitLinks > 0 {

@@ -7,6 +7,8 @@ const (
 	congested = 0.45
 	// saturated is the share from which the crowd explains late beacons too.
 	saturated = 0.7
+	// crowdDelay is the mean delay of beacons, in ms, that traffic which the sensor does not record may cause.
+	crowdDelay = 12
 	// enoughWitnesses start an alarm, and one fewer keep it up.
 	enoughWitnesses = 3
 )
@@ -18,8 +20,10 @@ func Disturbed(row *radio.Row) bool {
 
 // Corroborated is the second gate: the harm has lasted, and has enough witnesses.
 func Corroborated(row *radio.Row) bool {
-	return row.Features[radio.Persistence] > 0.5 && witnesses(row) >= enoughWitnesses
+	return lasting(row) && witnesses(row) >= enoughWitnesses
 }
+
+func lasting(row *radio.Row) bool { return row.Features[radio.Persistence] > 0.5 }
 
 // witnesses counts the independent signs of harm. Those that may be the sensor's own trouble, or a crowd's, are
 // never enough alone.
@@ -30,7 +34,9 @@ func witnesses(row *radio.Row) int {
 	f, noise, delay := &row.Features, row.Noise.Now-row.Noise.Usual, row.DelayMs.Now-row.DelayMs.Usual
 	// One radio may beacon for many networks, so access points count up to two.
 	links, sensor, energy := row.HitLinks, min(row.LossyAPs, 2), 0
-	if links > 1 && f[radio.RetryRise] >= 0.4 {
+	// A smaller rise will do on links that are known to have been clean, where nothing is fading.
+	clean := row.SteadyRetries.Usual <= 0.2 && f[radio.SignalDrop] < 2
+	if rise := f[radio.RetryRise]; links > 1 && (rise >= 0.4 || clean && rise >= 0.2) || links == 1 && clean && rise >= 0.35 {
 		links++
 	}
 	if f[radio.BadFCSRise] >= 0.3 {
@@ -38,7 +44,8 @@ func witnesses(row *radio.Row) int {
 	}
 	// No frame lasts long enough to make a beacon late, so lateness is a sign of other energy, as noise is.
 	switch {
-	case f[radio.Busy] >= saturated:
+	case f[radio.Busy] >= saturated || rush(row):
+	case row.Filtered && delay < crowdDelay:
 	case row.LateAPs > 1 || row.LateAPs == 1 && f[radio.SendDrop] >= 0.3 && delay >= 9:
 		energy = 3
 	case row.LateAPs == 1:
@@ -49,10 +56,16 @@ func witnesses(row *radio.Row) int {
 	} else if harmed && noise >= radio.NoiseWitness {
 		energy += 2
 	}
-	if energy == 0 && (links == 0 || f[radio.Busy] >= congested) {
+	if energy == 0 && (links == 0 || f[radio.Busy] >= congested || rush(row)) {
 		return min(links+sensor, 1)
 	}
 	return links + sensor + energy
+}
+
+// rush reports whether a busy channel's traffic has doubled, which no jammer brings about. Stations that cannot hear
+// each other then collide long before the air is full.
+func rush(row *radio.Row) bool {
+	return row.Features[radio.TrafficChange] >= 1 && row.Features[radio.Busy] >= 0.15
 }
 
 // hogged reports whether stray frames take much of the air.

@@ -40,6 +40,7 @@ var Slot = model.Slot{
 const (
 	// alarmVote is the share of the vote that counts towards an alarm; once it stands, half keeps it up.
 	alarmVote = 0.6
+	sureVote  = 0.9
 	// An alarm takes confirmations of the last confirmations+1 rows.
 	confirmations = 4
 	// doubtFor is how long a suspicion alone stops the learning.
@@ -67,6 +68,7 @@ type suspicion struct {
 	votes        uint8 // a bit for each row that counted towards an alarm, the latest lowest
 	began, voted capture.Time
 	alarmed      capture.Time // when it last gave a verdict
+	corroborated capture.Time // when a row last passed the second gate
 	onset        capture.Time
 	record       uint64
 	kinds        [deceptive + 1]float32 // the votes so far
@@ -128,7 +130,14 @@ func (d *Detector) judge(row *radio.Row) {
 	}
 	// A standing alarm needs fewer witnesses than a new one.
 	alarming := s.alarming(row.End)
-	if !alarming && !Corroborated(row) {
+	// Few frames make the count of witnesses waver, so a row that is one short may follow one that was not,
+	// if the neighbours are sure.
+	corroborated := Corroborated(row)
+	follows := s.corroborated != 0 && row.End.Sub(s.corroborated) < 5*radio.Slot/2 && lasting(row) && vote >= sureVote
+	if corroborated {
+		s.corroborated = row.End
+	}
+	if !alarming && !corroborated && !follows {
 		return
 	}
 	if s.votes&15 == 0 && !alarming {
@@ -232,7 +241,7 @@ func (d *Detector) Condition(row *radio.Row) string {
 		return "hopping"
 	case row.Sight == radio.Paused || row.FramesPerSecond == 0 && row.GoneAPs == 0:
 		return "silent"
-	case f[radio.Busy] >= congested:
+	case f[radio.Busy] >= congested, rush(row) && Disturbed(row):
 		return "congested"
 	case row.GoneAPs > 0:
 		return "access point gone"

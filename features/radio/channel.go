@@ -17,7 +17,7 @@ const (
 	useAirtime
 	useReserved // time claimed for frames that the sensor may be unable to decode
 	useStray    // airtime of data that belongs to no network and asks for no answer
-	usePayloads // data frames, less retries
+	usePayloads // data frames, less retries, heard or inferred
 	useWasted   // airtime of retries and of their answers
 )
 
@@ -28,8 +28,9 @@ const (
 	levelSignalSum
 	levelNoises
 	levelNoiseSum
-	levelTimed  // frames with a known airtime
-	levelMissed // frames that sequence numbers show to be missing
+	levelTimed   // frames with a known airtime
+	levelMissed  // frames that sequence numbers show to be missing
+	levelUnheard // the airtime of those, in µs
 )
 
 // goneFor is how long a silent access point is still missed.
@@ -50,11 +51,14 @@ type channel struct {
 	interrupted  bool
 	interruption Sight        // what the last break was
 	reserved     capture.Time // when reservations last took much of the time
+	emptied      capture.Time // when a span last held no frame at all
+	longest      [2]int32     // the airtime of the longest data frame in this span and in the one before, in µs
 	stayed       bool         // beacons have come without a break for stayFor
 	beaconsFrom  capture.Time // since when they have
 	beaconHeard  capture.Time
 	held         int // slots for which nothing is learned
 	firstNoise   int8
+	trafficHeard bool // a capture filter may leave it out
 	noiseVaries  bool // some drivers report one value for ever
 	previous     exchange
 	straySender  packet.MAC
@@ -97,6 +101,12 @@ func (c *channel) turn(at int, start, now capture.Time) {
 	c.use.turn(at, learn)
 	c.levels.turn(at, learn)
 	c.probers.age(now)
+	if at == 0 {
+		c.longest = [2]int32{0, c.longest[0]}
+	}
+	if c.levels.empty() {
+		c.emptied = now
+	}
 	for _, l := range c.activeLinks {
 		l.turn(at, learn)
 	}

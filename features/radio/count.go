@@ -29,6 +29,8 @@ type exchange struct {
 const (
 	// The airtime, in µs, granted to a frame and to an aggregate of which only the acknowledgement was heard.
 	unseenFrame, unseenBurst = 250, 500
+	// unheardRun is the most frames that one gap stands for, as a sender may number other things with the same counter.
+	unheardRun = 3
 	// answerWithin is generous, since hosts stamp frames in batches.
 	answerWithin = 20 * time.Millisecond
 )
@@ -44,6 +46,7 @@ func (t *Tracker) count(c *channel, f *packet.Frame) int {
 	c.countReservation(f, &previous)
 	if f.Kind == packet.Ack || f.Kind == packet.BlockAck {
 		c.countAnswer(f, &previous)
+		c.trafficHeard = true
 	}
 	if f.Kind == packet.ProbeRequest && f.Transmitter.Local() {
 		c.probers.add(f.Transmitter)
@@ -53,9 +56,7 @@ func (t *Tracker) count(c *channel, f *packet.Frame) int {
 		return -1
 	}
 	sender := t.sender(c, f)
-	if f.Kind == packet.Data {
-		c.countData(f)
-	}
+	useful := f.Kind == packet.Data && c.countData(f)
 	if sender == nil {
 		return -1
 	}
@@ -82,7 +83,14 @@ func (t *Tracker) count(c *channel, f *packet.Frame) int {
 		}
 	}
 	gap := numbering.follow(f)
-	c.levels.open[levelMissed] += int32(max(gap, 0))
+	if gap > 0 {
+		c.levels.open[levelMissed] += int32(gap)
+		if useful {
+			unheard := int32(min(gap, unheardRun))
+			c.levels.open[levelUnheard] += unheard * airtime(f)
+			c.use.open[usePayloads] += unheard
+		}
+	}
 	return gap
 }
 
@@ -131,6 +139,7 @@ func (c *channel) countReservation(f *packet.Frame, previous *exchange) {
 		c.use.open[useReserved] += unseenBurst
 	case f.Kind == packet.Ack && !answers && previous.kind != packet.CTS && previous.kind != packet.Unreadable && !f.Has(packet.WPAN):
 		c.use.open[useReserved] += unseenFrame
+		c.use.open[usePayloads]++
 	}
 }
 
@@ -154,23 +163,28 @@ func (c *channel) countAnswer(f *packet.Frame, previous *exchange) {
 	}
 }
 
-func (c *channel) countData(f *packet.Frame) {
+// countData reports whether the frame is a known network's traffic.
+func (c *channel) countData(f *packet.Frame) bool {
+	c.trafficHeard = true
 	network := f.Has(packet.WPAN) || f.Has(packet.ToDS) && f.Has(packet.FromDS)
-	if !network && (!f.Has(packet.WantsAck) || c.beaconHeard != 0 && !f.Has(packet.ToDS|packet.FromDS)) {
+	// A real station reserves the time for the acknowledgement that it asks for.
+	if !network && (!f.Has(packet.WantsAck) || c.beaconHeard != 0 && (!f.Has(packet.ToDS|packet.FromDS) || f.Duration == 0)) {
 		// An access point's multicast stream can fill a channel in good faith.
 		ap := c.stations[f.Network]
 		if ap == nil && f.Has(packet.FromDS) && c.beaconHeard == 0 {
-			return
+			return false
 		}
 		if ap == nil || ap.beacon.heard == 0 {
 			c.use.open[useStray] += airtime(f)
 			c.straySender = f.Transmitter
-			return
+			return false
 		}
 	}
+	c.longest[0] = max(c.longest[0], airtime(f))
 	if !f.Has(packet.Retry) {
 		c.use.open[usePayloads]++
 	}
+	return true
 }
 
 // sender finds the station that sent a frame. Management frames alone, so easily forged, make no new one.

@@ -27,6 +27,7 @@ type link struct {
 	sequences [8]numbering // by traffic class
 	last      uint16       // the sequence number of the last attempt
 	input     uint8
+	carried   bool // the sensor has heard more of it than requests for block acknowledgements
 }
 
 // countAttempt counts a frame that its receiver should acknowledge, and returns its link.
@@ -61,7 +62,7 @@ func (t *Tracker) countAttempt(c *channel, sender *station, f *packet.Frame, pre
 		l.open[linkRateSum] += int32(f.Rate)
 	}
 	l.heard, l.last, l.input, l.frames = f.Time, f.Sequence, f.Input, l.frames+1
-	c.previous.link = l
+	l.carried, c.previous.link = l.carried || !request, l
 	return l
 }
 
@@ -115,9 +116,10 @@ func (l *link) faded() bool {
 	return fall >= fadedBy || fall >= fadedBy/3 && l.faint()
 }
 
-// stuck reports whether the sender asks for block acknowledgements without end and sends no data: a fault of its own.
+// stuck reports whether the sender asks for block acknowledgements without end and sends no data: a fault of its own,
+// or the sensor cannot decode its data.
 func (l *link) stuck() bool {
-	return l.span[linkAttempts] >= 750 && l.span[linkRated] == 0 && l.usual[linkRated] >= 1
+	return !l.carried || l.span[linkAttempts] >= 750 && l.span[linkRated] == 0 && l.usual[linkRated] >= 1
 }
 
 // delivered estimates how many of a link's attempts in the span got through: from the

@@ -25,6 +25,7 @@ var (
 
 func (c *channel) measure(row *Row, at int, now capture.Time, attended bool) {
 	row.Channel, row.End, row.LastRecord, row.StraySender = c.id, now, c.lastRecord, c.straySender
+	row.Filtered = !c.trafficHeard
 	s := survey{row: row, at: at, now: now}
 	for _, l := range c.activeLinks {
 		s.addLink(l)
@@ -35,7 +36,7 @@ func (c *channel) measure(row *Row, at int, now capture.Time, attended bool) {
 	s.conclude()
 	c.measureUse(&s)
 	// Frames that still come show that the sensor listens, though they may be too damaged to read.
-	listened := attended || c.levels.slots[at][levelFrames] > 0
+	listened := attended || c.levels.slots[at][levelFrames] > 0 || c.heard.Sub(c.beaconHeard) >= absentAfter && now.Sub(c.heard) < absentAfter
 	c.measureSilence(&s, listened)
 	c.measurePersistence(&s)
 	row.Sight = c.sight(&s, listened)
@@ -52,8 +53,10 @@ func (c *channel) measureSilence(s *survey, listened bool) {
 	// A sensor that hops over empty channels gives no sign of it, except that it never stays.
 	c.stayed = c.stayed || c.beaconHeard.Sub(max(c.beaconsFrom, c.since)) >= stayFor
 	vanished := c.stayed && s.gone.several && s.now.Sub(c.beaconHeard) >= absentAfter
-	blocked := s.blocked.several && c.reserved < s.blockedTo.Add(-Span)
-	row.Silenced, row.Hushed = free && (blocked || vanished && listened), vanished && !listened && c.levels.empty()
+	// One box may pause to scan, but not while it has traffic, and its stations would still be heard.
+	allStopped := c.emptied > s.blockedFrom && c.emptied <= s.blockedTo && c.use.usual[usePayloads] > c.use.usual[useSlots]
+	s.heldBack = (s.blocked.several || allStopped) && c.reserved < s.blockedTo.Add(-Span)
+	row.Silenced, row.Hushed = free && (s.heldBack || vanished && listened), vanished && !listened && c.levels.empty()
 	if row.Silenced {
 		row.Features[Silence] = 1
 	}
@@ -79,10 +82,10 @@ func (c *channel) measureUse(s *survey) {
 	f := &row.Features
 	f[StrayAirtime] = float64(share(useStray))
 	// A rush shows in the last slot before it does in the span, and its collisions show at once.
-	useful := func(t *tally) float32 {
-		return float32(t[useAirtime]) - float32(t[useWasted]) + float32(t[useReserved])
+	useful := func(t, levels *tally) float32 {
+		return float32(t[useAirtime]) - float32(t[useWasted]) + float32(max(t[useReserved], levels[levelUnheard]))
 	}
-	f[Busy] = float64(min(excess(max(useful(&use.span)/slots, useful(&use.slots[s.at])))/float32(Slot.Microseconds()), 1))
+	f[Busy] = float64(min(excess(max(useful(&use.span, &levels.span)/slots, useful(&use.slots[s.at], &levels.slots[s.at])))/float32(Slot.Microseconds()), 1))
 	f[NoiseRise] = compress(float64(excess(row.Noise.Now - row.Noise.Usual)))
 	f[BadFCSRise] = float64(excess(row.BadFCS.Now - row.BadFCS.Usual))
 	if use.usual[useSlots] >= 3 {
@@ -110,7 +113,7 @@ func (c *channel) measurePersistence(s *survey) {
 		}
 	}
 	switch {
-	case s.blocked.several && row.Silenced:
+	case s.heldBack && row.Silenced:
 		harmed, row.Onset, row.LastHarm = spanSlots, s.blockedFrom, s.blockedTo
 	case row.Silenced:
 		row.Onset = min(row.Onset, max(c.beaconHeard, s.now.Add(-2*Span)))

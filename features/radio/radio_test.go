@@ -100,6 +100,81 @@ func TestRetriesWithAFallingSignalAreDistance(t *testing.T) {
 	}
 }
 
+// edited returns the data frames of an uplink, changed from the tenth second on; edit says whether one is heard.
+func edited(edit func(i int, f *packet.Frame) bool) (frames []packet.Frame) {
+	for i, f := range uplink(12, -60) {
+		if f.Kind == packet.Data && !f.Has(packet.Retry) && (f.Time < at(10) || edit(i/3, &f)) {
+			frames = append(frames, f)
+		}
+	}
+	return frames
+}
+
+func TestFramesThatTheSensorDropsStillCountAsLoad(t *testing.T) {
+	whole := lastRow(12, beacons(ap, 12, nil), edited(func(int, *packet.Frame) bool { return true }))
+	third := lastRow(12, beacons(ap, 12, nil), edited(func(i int, _ *packet.Frame) bool { return i%3 == 0 }))
+	about(t, "busy", float32(third.Features[Busy]), whole.Features[Busy], 0.001)
+	about(t, "traffic change", float32(third.Features[TrafficChange]), 0, 0.1)
+}
+
+func TestDataForAnUnheardNetworkIsStrayUnlessItLeavesTimeForAnAnswer(t *testing.T) {
+	for duration, want := range map[uint16]float64{0: 0.5, 44: 0} {
+		row := lastRow(12, beacons(otherAP, 12, nil), edited(func(_ int, f *packet.Frame) bool {
+			f.Duration, f.Airtime = duration, 10000
+			return true
+		}))
+		about(t, "stray airtime", float32(row.Features[StrayAirtime]), want, 0.02)
+	}
+}
+
+func TestSlowFramesExplainLateBeacons(t *testing.T) {
+	late := beacons(ap, 12, func(second float64, i int, f *packet.Frame) bool {
+		if second > 10 && i%2 == 0 {
+			f.Time, f.Clock = f.Time.Add(12*time.Millisecond), f.Clock+12000
+		}
+		return true
+	})
+	for airtime, want := range map[uint32]int{100: 1, 12000: 0} {
+		if row := lastRow(12, late, edited(func(_ int, f *packet.Frame) bool { f.Airtime = airtime; return true })); row.LateAPs != want {
+			t.Errorf("frames of %d µs: %d late access points", airtime, row.LateAPs)
+		}
+	}
+}
+
+func TestAnAccessPointThatStillAnswersHasNotGone(t *testing.T) {
+	row := lastRow(12, beacons(ap, 10, nil), uplink(12, -60))
+	if row.GoneAPs != 0 || row.LossyAPs != 1 || row.Features[WorstBeacons] < 0.9 {
+		t.Errorf("%+v", row)
+	}
+}
+
+func TestALinkOfUndecodedDataIsNoWitness(t *testing.T) {
+	requests := uplink(2, -60)
+	for i := range requests {
+		if requests[i].Kind == packet.Data {
+			requests[i].Kind = packet.BlockAckRequest
+		}
+	}
+	if row := lastRow(2, beacons(ap, 2, nil), requests); row.HitLinks != 0 {
+		t.Errorf("%+v", row)
+	}
+}
+
+func TestOneBusyNetworkThatCouldNotSendWasSilenced(t *testing.T) {
+	for unsent, want := range map[uint16]bool{0: false, 39: true} {
+		paused := beacons(ap, 17, func(second float64, _ int, f *packet.Frame) bool {
+			if second > 14 {
+				f.Sequence -= unsent
+			}
+			return second < 10 || second > 14
+		})
+		rows := play(new(Tracker), Recorded, 17, paused, uplink(10, -60))
+		if slices.ContainsFunc(rows, func(r Row) bool { return r.Silenced }) != want {
+			t.Errorf("with %d beacons unsent, silenced is not %v", unsent, want)
+		}
+	}
+}
+
 func TestHeldSlotsAreNotLearned(t *testing.T) {
 	var tracker Tracker
 	frames := slices.Concat(beacons(ap, 60, nil), uplink(60, -60))

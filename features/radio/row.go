@@ -81,5 +81,7 @@ type Row struct {
 	// Silenced says that access points of different makes fell silent together on a free channel while the sensor listened,
 	// and Hushed that they did while it may not have.
 	Silenced, Hushed bool
-	StraySender      packet.MAC
+	// Filtered says that no data or acknowledgement was ever heard, so the channel may be busier than it seems.
+	Filtered    bool
+	StraySender packet.MAC
 }

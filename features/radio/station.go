@@ -93,7 +93,7 @@ func (s *station) hearBeacon(c *channel, f *packet.Frame) {
 	interval := int64(f.Interval) * 1024
 	unbroken := b.heard >= c.since && b.heard != 0 && interval == b.interval && interval > 0
 	if unbroken && elapsed > 0 && abs(elapsed-waited) < 250_000+waited/10 {
-		s.countBeacon(f, elapsed, waited)
+		s.countBeacon(f, elapsed, waited, int64(max(c.longest[0], c.longest[1])))
 	} else {
 		b.rhythm = rhythm{onTime: f.Clock}
 	}
@@ -101,7 +101,7 @@ func (s *station) hearBeacon(c *channel, f *packet.Frame) {
 	b.overheard = f.HomeMHz != 0 && f.MHz != 0 && f.HomeMHz != f.MHz
 }
 
-func (s *station) countBeacon(f *packet.Frame, elapsed, waited int64) {
+func (s *station) countBeacon(f *packet.Frame, elapsed, waited, longestFrame int64) {
 	b := &s.beacon
 	due := b.place(f.Clock, elapsed, b.interval)
 	numbers := int64((f.Sequence - b.sequence) & 0xfff)
@@ -126,8 +126,10 @@ func (s *station) countBeacon(f *packet.Frame, elapsed, waited int64) {
 	s.open[stationBeacons]++
 	s.open[stationDue] += int32(due)
 	s.open[stationUnsent] += int32(unsent)
-	s.open[stationDelaySum] += int32(min(b.delay+b.lag, 100_000))
-	if b.delay+b.lag > lateAfter {
+	// At the slowest rates a frame or two in the way take longer than lateAfter.
+	delay := max(b.delay+b.lag-max(2*longestFrame-lateAfter, 0), 0)
+	s.open[stationDelaySum] += int32(min(delay, 100_000))
+	if delay > lateAfter {
 		s.open[stationLate]++
 	}
 }

@@ -32,10 +32,11 @@ type survey struct {
 	beacons, late, delay      mean
 	busyLinks, worse, excused int
 	dependable, overdue       int        // access points
-	quiet                     trial      // the links that are not busy, taken as one
+	quiet                     trial      // the links that are no witness alone, taken as one
 	fades                     [2]float32 // the largest
 	gone, blocked             makes
 	blockedFrom, blockedTo    capture.Time
+	heldBack                  bool // nothing innocent explains that time
 
 	// The slot just closed: failures beyond the usual, and tries.
 	linkHarm, linkTries, beaconHarm, beaconTries float32
@@ -62,6 +63,12 @@ func (m *makes) add(address packet.MAC) {
 
 // trial is some attempts, and how many retries they took and usually take.
 type trial struct{ attempts, retries, usual float32 }
+
+// pool adds another trial, scaled to a number of attempts.
+func (t *trial) pool(other trial, attempts float32) {
+	scale := attempts / other.attempts
+	*t = trial{t.attempts + attempts, t.retries + float32(other.retries*scale), t.usual + float32(other.usual*scale)}
+}
 
 // worse asks for a rise by some margin, and by two and a half standard errors.
 func (t trial) worse(margin float32) bool {
@@ -104,8 +111,7 @@ func (s *survey) weighLink(l *link, t trial, excused bool) float32 {
 		if excused {
 			return 0
 		}
-		scale := frames / t.attempts
-		s.quiet = trial{s.quiet.attempts + frames, s.quiet.retries + float32(t.retries*scale), s.quiet.usual + float32(t.usual*scale)}
+		s.quiet.pool(t, frames)
 		return frames
 	}
 	s.busyLinks++
@@ -131,6 +137,8 @@ func (s *survey) weighLink(l *link, t trial, excused bool) float32 {
 			station.blamed = s.now
 			s.row.HitLinks++
 		}
+	} else if t.attempts < 12 {
+		s.quiet.pool(t, frames)
 	}
 	return min(t.attempts, 12)
 }
@@ -148,14 +156,18 @@ func (s *survey) addStation(station *station) {
 	heard, due := float32(station.span[stationBeacons]), float32(station.span[stationDue])
 	held := float32(station.span[stationLate] + station.span[stationUnsent])
 	s.heard, s.due, s.prompt = s.heard+heard, s.due+due+overdue, s.prompt+due-held
+	// One that is still heard in other frames has not gone: its beacons are being lost.
+	running := overdue >= 2 && station.heard.Sub(b.heard).Microseconds() > 2*b.interval && s.now.Sub(station.heard) < absentAfter
 	if dependable {
 		s.dependable++
 		if overdue >= 2 {
 			s.overdue++
 		}
 		if overdue >= 5 {
-			s.row.GoneAPs++
 			s.gone.add(station.address)
+			if !running {
+				s.row.GoneAPs++
+			}
 		}
 		if s.now.Sub(b.blocked.to) < Span {
 			s.blocked.add(station.address)
@@ -165,29 +177,26 @@ func (s *survey) addStation(station *station) {
 	if fade >= fadedBy {
 		return
 	}
-	lossy := heard > 0 && s.addBeacons(station, dependable)
+	if running && dependable {
+		due += overdue
+	}
+	lossy := due > 0 && s.addBeacons(station, due, dependable)
 	if dependable && (lossy || overdue >= 5 && s.now.Sub(b.heard) < newlyGone) {
 		s.row.LossyAPs++
 	}
 }
 
 // addBeacons reports whether clearly more were lost than usual.
-func (s *survey) addBeacons(station *station, dependable bool) bool {
-	heard, due := float32(station.span[stationBeacons]), float32(station.span[stationDue])
+func (s *survey) addBeacons(station *station, due float32, dependable bool) bool {
+	heard := float32(station.span[stationBeacons])
 	usualHeard := station.baseline(stationBeacons, stationDue, heardPrior)
 	usualLate := station.baseline(stationLate, stationBeacons, latePrior)
-	usualUnsent := station.baseline(stationUnsent, stationDue, prior{0, 1})
 	// Loss at the edge of the sensor's range says little.
 	s.beacons.add(heard/due, usualHeard, min(due, 15)*usualHeard*usualHeard)
 	lost := excess(usualHeard - heard/due)
-	unsent := float32(station.span[stationUnsent])
-	held := (float32(station.span[stationLate]) + unsent) / (heard + unsent)
-	usualHeld := min(usualLate+usualUnsent, 1)
-	s.late.add(held, usualHeld, min(heard+unsent, 15))
-	if rise := held - usualHeld; rise >= 0.15 && rise*(heard+unsent) >= 1.8 {
-		s.row.LateAPs++
+	if heard > 0 {
+		s.addDelays(station, usualLate)
 	}
-	s.delay.add(station.now(stationDelaySum, stationBeacons)/1000, station.baseline(stationDelaySum, stationBeacons, delayPrior)/1000, heard)
 	if due >= 5 {
 		spoilt := lost + float32(excess(station.now(stationLate, stationBeacons)-usualLate)*heard/due)
 		s.row.Features[WorstBeacons] = max(s.row.Features[WorstBeacons], float64(spoilt))
@@ -199,6 +208,19 @@ func (s *survey) addBeacons(station *station, dependable bool) bool {
 	}
 	s.beaconTries += float32(last[stationDue])
 	return lost >= 0.2 && lost*due >= 2.5
+}
+
+func (s *survey) addDelays(station *station, usualLate float32) {
+	heard := float32(station.span[stationBeacons])
+	usualUnsent := station.baseline(stationUnsent, stationDue, prior{0, 1})
+	unsent := float32(station.span[stationUnsent])
+	held := (float32(station.span[stationLate]) + unsent) / (heard + unsent)
+	usualHeld := min(usualLate+usualUnsent, 1)
+	s.late.add(held, usualHeld, min(heard+unsent, 15))
+	if rise := held - usualHeld; rise >= 0.15 && rise*(heard+unsent) >= 1.8 {
+		s.row.LateAPs++
+	}
+	s.delay.add(station.now(stationDelaySum, stationBeacons)/1000, station.baseline(stationDelaySum, stationBeacons, delayPrior)/1000, heard)
 }
 
 func (s *survey) conclude() {

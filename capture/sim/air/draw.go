@@ -7,7 +7,8 @@ import (
 )
 
 // Draw makes a scene at random, for training and testing, with one event of a kind from at to at+length seconds.
-// The kind "quiet" has no event, and "hopping" has none and a monitor that hops.
+// The kind "quiet" has no event, "hopping" has none and a monitor that hops, and "hidden" is a moderate
+// congestion among stations that stand too far apart to hear each other.
 func Draw(seed uint64, kind string, at, length float64) Scene {
 	rng := rand.New(rand.NewPCG(seed, 11))
 	between := func(low, high float64) float64 { return low + (high-low)*rng.Float64() }
@@ -52,6 +53,11 @@ func Draw(seed uint64, kind string, at, length float64) Scene {
 		}
 	case "congestion":
 		event.Rate = spread(1200, 4000) / float64(home.Stations)
+	case "hidden":
+		wide := &scene.Networks[0]
+		wide.Radius *= math.Pow(10, (edge-between(-77, -70))/10/scene.Exponent)
+		wide.Stations = max(wide.Stations, 3)
+		event.Kind, event.Rate = "congestion", spread(150, 1200)/float64(wide.Stations)
 	case "nav-abuse":
 		event.Rate = between(25, 100)
 	default:

@@ -143,9 +143,9 @@ func (l *airLessons) addOrdinary(data string) error {
 	return nil
 }
 
-// addDrawn draws constant and random jammers twice, as they vary most.
+// addDrawn draws the jammers that send noise twice, as they vary most.
 func (l *airLessons) addDrawn(string) error {
-	for k, kind := range slices.Concat(air.Jammers, air.LookAlikes, air.Floods, []string{"quiet", "hopping", "constant", "random"}) {
+	for k, kind := range slices.Concat(air.Jammers, air.LookAlikes, air.Floods, []string{"quiet", "hopping", "constant", "random", "reactive", "hidden"}) {
 		for n := range drawnScenes {
 			seed := uint64(k*drawnScenes + n)
 			source, labels, err := air.New(air.Draw(seed, kind, 10, 7), seed, capture.Time(time.Hour), 21*time.Second)
@@ -173,10 +173,12 @@ func (l *airLessons) addDrawn(string) error {
 // The ways in which a sensor may be worse than the one that recorded a run.
 const (
 	withoutNoise = iota
+	withoutRates
 	withoutControl
 	withoutBeacons
 	deafToFastFrames
 	dropping
+	stalling
 	deafened
 	startedLate
 	poorSensors
@@ -188,10 +190,13 @@ func (l *airLessons) degrade(frames []packet.Frame, sensor int, event capture.Ti
 		switch {
 		case sensor == withoutNoise:
 			f.Noise = 0
+		case sensor == withoutRates: // as senders that keep their rate look, too
+			f.Noise, f.Rate = 0, 0
 		case sensor == withoutControl && !f.Has(packet.Sequenced),
 			sensor == withoutBeacons && f.Kind == packet.Beacon,
 			sensor == deafToFastFrames && f.Rate > 40,
 			sensor == dropping && f.Time > event && l.rng.IntN(3) == 0,
+			sensor == stalling && f.Time > event && f.Time%capture.Time(170*time.Millisecond) < capture.Time(80*time.Millisecond),
 			sensor == deafened && f.Time > event && f.Signal < -58 && l.rng.IntN(3) > 0,
 			sensor == startedLate && f.Time < event.Add(2*time.Second):
 			continue

@@ -143,7 +143,7 @@ func TestJammingOnUnseenAir(t *testing.T) {
 
 func TestJammingOnUnseenScenes(t *testing.T) {
 	var all airScore
-	for k, kind := range slices.Concat(air.Jammers, air.LookAlikes, air.Floods, []string{"quiet", "hopping"}) {
+	for k, kind := range slices.Concat(air.Jammers, air.LookAlikes, air.Floods, []string{"quiet", "hopping", "hidden"}) {
 		var score, filed airScore
 		for n := range *heldOutScenes {
 			seed := uint64(100000*(k+1) + n)
