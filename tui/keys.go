@@ -26,7 +26,7 @@ func bindings() []binding {
 	return []binding{
 		bind("pause", pane.Bind("space", "pause or play", "space"), func(m *Console, _ int) { m.cursor.toggle() }),
 		bind("incident", pane.Bind("n N", "next, previous incident", "N", "n"), (*Console).jump),
-		bind("seek", pane.Bind("← →", "seek 5 s, times the speed", "left", "right"), func(m *Console, sign int) { m.cursor.skip(5 * float64(sign)) }),
+		bind("seek", pane.Bind("← →", "seek 5 s, times the speed", "left", "right", "<", ">"), func(m *Console, sign int) { m.cursor.skip(5 * float64(sign)) }),
 		bind("", pane.Bind("H L", "seek a twentieth of the input", "H", "L", "shift+left", "shift+right"), (*Console).leap),
 		bind("", pane.Bind(", .", "step half a second", ",", "."), func(m *Console, sign int) { m.cursor.step(sign > 0) }),
 		bind("", pane.Bind("g G", "start, end or live", "g", "G", "home", "end"), (*Console).goToEnd),

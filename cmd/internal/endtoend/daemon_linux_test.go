@@ -32,7 +32,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func need(t *testing.T, programs ...string) {
+func need(t testing.TB, programs ...string) {
 	t.Helper()
 	for _, program := range programs {
 		if _, err := exec.LookPath(program); err != nil {
@@ -42,7 +42,7 @@ func need(t *testing.T, programs ...string) {
 }
 
 // await polls until a condition holds. Its patience is for a busy machine, and measures nothing.
-func await(t *testing.T, what any, holds func() bool) {
+func await(t testing.TB, what any, holds func() bool) {
 	t.Helper()
 	for start := time.Now(); !holds(); time.Sleep(2 * time.Millisecond) {
 		if time.Since(start) > 40*time.Second {
@@ -71,7 +71,7 @@ func (s *transcript) String() string {
 }
 
 // await returns the last group of a pattern once it has been printed.
-func (s *transcript) await(t *testing.T, pattern string) string {
+func (s *transcript) await(t testing.TB, pattern string) string {
 	t.Helper()
 	var match []string
 	wanted := regexp.MustCompile(pattern)
@@ -83,7 +83,7 @@ func (s *transcript) await(t *testing.T, pattern string) string {
 }
 
 // dataDir is short enough for a socket, and in a place that any user can reach.
-func dataDir(t *testing.T) string {
+func dataDir(t testing.TB) string {
 	dir := must(os.MkdirTemp("", "hark"))
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	return dir
@@ -98,13 +98,13 @@ func writeIn(dir, name, text string) string {
 // daemon is a running hark serve.
 type daemon struct {
 	*exec.Cmd
-	t        *testing.T
+	t        testing.TB
 	in       io.WriteCloser
 	out, log transcript
 	net      *testnet.Namespace
 }
 
-func startDaemon(t *testing.T, cmd *exec.Cmd) *daemon {
+func startDaemon(t testing.TB, cmd *exec.Cmd) *daemon {
 	d := &daemon{Cmd: cmd, t: t, in: must(cmd.StdinPipe())}
 	cmd.Stdout, cmd.Stderr = &d.out, &d.log
 	must(0, cmd.Start())
@@ -118,7 +118,7 @@ func daemonOnPipe(t *testing.T, dir string, args ...string) *daemon {
 	return d
 }
 
-func daemonOnWire(t *testing.T, n *testnet.Namespace, dir string, args ...string) *daemon {
+func daemonOnWire(t testing.TB, n *testnet.Namespace, dir string, args ...string) *daemon {
 	d := startDaemon(t, n.Command(hark, append([]string{"serve", "-i", "wire0", "--json", "--data", dir, "--metrics", "127.0.0.1:0"}, args...)...))
 	d.net = n
 	d.log.await(t, "listening")

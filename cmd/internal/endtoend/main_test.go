@@ -66,7 +66,7 @@ func incidentsIn(t *testing.T, lines string) (incidents []findings.IncidentLine)
 	return incidents
 }
 
-func scenario(t *testing.T, name string, seconds float64) *sim.Scenario {
+func scenario(t testing.TB, name string, seconds float64) *sim.Scenario {
 	t.Helper()
 	s, err := sim.Load(name)
 	if err != nil {
