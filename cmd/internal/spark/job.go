@@ -33,32 +33,33 @@ type Job struct {
 
 	cluster         Cluster
 	folder, private string
+	mode            fs.FileMode // of the private folder and those in it
 	stages          int
 	executors       map[string]int // tasks done by each
 }
 
-// Spark may run as another user. It must read the program and, on a mounted file system, write beside the driver.
-// So the job's folder can be entered but not listed, and the name of the private folder in it cannot be guessed.
-// On HDFS tasks act as the driver's user, and the private folder is closed to all others.
-const (
-	enterOnly fs.FileMode = 0o711
-	openToAll fs.FileMode = 0o777
-	ownerOnly fs.FileMode = 0o700
-)
+// enterOnly lets Spark, which may run as another user, read the program in the job's folder.
+const enterOnly fs.FileMode = 0o711
+
+// privateMode closes the job's data to others. On HDFS tasks act as the driver's user. On a mounted file system they
+// are Spark's user, who is let in if the work folder is that of a group: set-group-ID and writable by the group.
+func privateMode(work string) fs.FileMode {
+	const groupFolder = fs.ModeSetgid | 0o070
+	if info, err := dfs.Stat(work); err == nil && info.Mode()&groupFolder == groupFolder {
+		return groupFolder | 0o700
+	}
+	return 0o700
+}
 
 // Start makes a job's folder within work, and takes over closing the cluster.
 func Start(ctx context.Context, cluster Cluster, work string) (*Job, error) {
 	j := &Job{Progress: func(string, float64) {}, Warn: func(string) {}, cluster: cluster, executors: map[string]int{}}
 	j.folder = strings.TrimSuffix(work, "/") + "/.hark-spark-" + rand.Text()
-	j.private = j.folder + "/" + rand.Text()
-	if err := dfs.Mkdir(j.folder, enterOnly); err != nil {
+	j.private, j.mode = j.folder+"/data", privateMode(work)
+	if err := dfs.Mkdir(j.folder, enterOnly|j.mode&fs.ModeSetgid); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot make the job's folder (--work names another place): %w", err), cluster.Close())
 	}
-	perm := openToAll
-	if server, _ := dfs.Split(work); server != "" {
-		perm = ownerOnly
-	}
-	err := dfs.Mkdir(j.private, perm)
+	err := dfs.Mkdir(j.private, j.mode)
 	if err == nil {
 		err = cluster.Install(ctx, j.folder)
 	}

@@ -84,6 +84,9 @@ func Serve(ctx context.Context, args []string, numbers io.Reader, done io.Writer
 			if err == nil {
 				err = RunTask(ctx, string(stage), number)
 			}
+			if errors.Is(err, fs.ErrPermission) {
+				err = fmt.Errorf("%w; if Spark runs as another user, give --work a folder with mode 2770 and a group of both users", err)
+			}
 			if err != nil {
 				ended <- err
 				return

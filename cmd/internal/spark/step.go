@@ -82,7 +82,7 @@ func (s Step[Shared, In, Out]) Each(ctx context.Context, job *Job, title string,
 	job.Progress(title, 0)
 	job.stages++
 	stage := fmt.Sprint(job.private, "/", job.stages)
-	if err := dfs.Mkdir(stage, openToAll); err != nil {
+	if err := dfs.Mkdir(stage, job.mode); err != nil {
 		return err
 	}
 	orders := Create(stage + ordersName)
