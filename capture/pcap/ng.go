@@ -73,7 +73,7 @@ func (n *nextGeneration) parse(data []byte, records []capture.Record) (int, []ca
 		size := n.u32(block[4:])
 		wanted := kind == blockEnhanced || kind == blockSection || kind >= blockInterface && kind <= blockSimple || kind == blockStatistics
 		if size < 12 || size%4 != 0 || size > maxSkipped || wanted && size > maxBlock {
-			return at, records, fmt.Errorf("a block claims %d bytes; the file is damaged", size)
+			return at, records, badSize(size, wanted)
 		}
 		if wanted {
 			if int(size) > len(block) {
@@ -92,6 +92,17 @@ func (n *nextGeneration) parse(data []byte, records []capture.Record) (int, []ca
 		at += int(size)
 	}
 	return at, records, nil
+}
+
+func badSize(size uint32, wanted bool) error {
+	limit := uint32(maxSkipped)
+	if wanted {
+		limit = maxBlock
+	}
+	if size > limit {
+		return fmt.Errorf("a block claims %d bytes, past the limit of %d MiB; the file is damaged", size, limit>>20)
+	}
+	return fmt.Errorf("a block claims %d bytes; the file is damaged", size)
 }
 
 var errShortBlock = errors.New("a block is shorter than its content; the file is damaged")

@@ -70,7 +70,11 @@ func TOML[T any](text []byte, value *T) error {
 	}
 	if fault, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := fault.Position()
-		return fmt.Errorf("line %d: %s", line, strings.TrimPrefix(fault.Error(), "toml: "))
+		cause := strings.TrimPrefix(fault.Error(), "toml: ")
+		if given, _, spellsGoTypes := strings.Cut(cause, " into struct field"); spellsGoTypes {
+			cause = "this key cannot take a " + strings.TrimPrefix(given, "cannot decode ")
+		}
+		return fmt.Errorf("line %d: %s", line, cause)
 	}
 	return err
 }
