@@ -17,7 +17,7 @@ import (
 const MaxOverlap = 256
 
 func weigh(stream *unpack.Stream, source capture.Source) int {
-	const windowPerFile = 512 << 10
+	const windowPerFile = 256 << 10
 	weight := 1
 	switch source.(type) {
 	case *sweep.Reader, *iq.Reader:

@@ -85,12 +85,12 @@ func TestRotatedFilesHaveNoLimitButOverlappingOnesDo(t *testing.T) {
 }
 
 func TestFilesThatTakeMoreMemoryCountAsSeveral(t *testing.T) {
-	const most = 16
+	const most = 8
 	packed := zstd.EncodeTo(nil, captureAt(t, 0, 900))
 	if got, err := heardIn(t, slices.Repeat([][]byte{packed}, most)...); len(got) != 2*most || err != nil {
 		t.Errorf("at the limit: %d records, %v", len(got), err)
 	}
-	if _, err := heardIn(t, slices.Repeat([][]byte{packed}, most+1)...); err == nil || !strings.Contains(err.Error(), "is 16 of this kind") {
+	if _, err := heardIn(t, slices.Repeat([][]byte{packed}, most+1)...); err == nil || !strings.Contains(err.Error(), "is 8 of this kind") {
 		t.Errorf("past it: %v", err)
 	}
 	if _, err := heardIn(t, []byte("\x28\xb5\x2f\xfd\x00\x80\x01\x00\x00")); err == nil || !strings.Contains(err.Error(), "window of 64 MiB") {
