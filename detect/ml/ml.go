@@ -64,8 +64,10 @@ func ScoreAll(ctx context.Context, c Classifier, x vec.Matrix, progress Progress
 	})
 	order := slices.Concat(regions.ByClass()...)
 	return scores, Each(ctx, x.Rows, run, progress, func(lo, hi int) {
-		for _, i := range order[lo:hi] {
-			Score(c, scores.Row(int(i)), x.Row(int(i)))
+		part := vec.NewMatrix(hi-lo, classes)
+		c.ScoreRows(part, x.Gather(order[lo:hi]))
+		for j, i := range order[lo:hi] {
+			copy(scores.Row(int(i)), part.Row(j))
 		}
 	})
 }

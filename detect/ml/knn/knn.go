@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/hark/hark/detect/ml"
@@ -59,8 +60,18 @@ func (m *Model) Shape() (columns, classes int) { return m.voters.Shape() }
 // ScoreRows implements ml.Classifier.
 func (m *Model) ScoreRows(dst, x vec.Matrix) {
 	var s nearest.Search
+	var long []*nearest.Search
+	var rows []int
 	for i := range x.Rows {
-		m.voters.Vote(dst.Row(i), m.search(&s, x.Row(i)), m.p)
+		if s.Start(x.Row(i)[:m.voters.X.Cols], m.k, m.p); s.Try(m.tree()) {
+			m.voters.Vote(dst.Row(i), s.Found(), m.p)
+		} else {
+			long, rows = append(long, new(s)), append(rows, i)
+		}
+	}
+	nearest.VisitTogether(m.tree(), slices.Clone(long))
+	for i, search := range long {
+		m.voters.Vote(dst.Row(rows[i]), search.Found(), m.p)
 	}
 }
 
@@ -70,16 +81,12 @@ func (m *Model) Region(row []float32) uint8 { return m.tree().Region(row) }
 // Neighbours appends the rows that vote on row to dst, nearest first.
 func (m *Model) Neighbours(dst []nearest.Neighbour, row []float32) []nearest.Neighbour {
 	var s nearest.Search
-	for _, n := range m.search(&s, row) {
+	s.Start(row[:m.voters.X.Cols], m.k, m.p)
+	s.Visit(m.tree())
+	for _, n := range s.Found() {
 		dst = append(dst, nearest.Neighbour{Row: n.Row, Class: m.voters.Y[n.Row], Distance: nearest.Root(n.Distance, m.p)})
 	}
 	return dst
-}
-
-func (m *Model) search(s *nearest.Search, row []float32) []nearest.Neighbour {
-	s.Start(row[:m.voters.X.Cols], m.k, m.p)
-	s.Visit(m.tree())
-	return s.Found()
 }
 
 // Encode implements ml.Classifier.

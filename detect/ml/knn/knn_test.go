@@ -1,6 +1,7 @@
 package knn
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"testing"
@@ -8,6 +9,7 @@ import (
 	"github.com/hark/hark/detect/ml"
 	"github.com/hark/hark/detect/ml/mltest"
 	"github.com/hark/hark/detect/ml/nearest"
+	"github.com/hark/hark/features/vec"
 )
 
 func TestExponentChoosesTheNeighbour(t *testing.T) {
@@ -32,6 +34,39 @@ func TestRefusesBadOptions(t *testing.T) {
 	for _, o := range []Options{{K: -1}, {K: nearest.MaxK + 1}, {P: -1}, {P: 100}, {P: math.NaN()}} {
 		if _, err := Fit(t.Context(), mltest.Rings(1, 10, 2), o); err == nil {
 			t.Errorf("accepted %+v", o)
+		}
+	}
+}
+
+func TestWideRowsAreScoredAsByBruteForce(t *testing.T) {
+	random, d := ml.NewRand(1), ml.Dataset{X: vec.NewMatrix(4500, 500), Classes: 3}
+	queries := vec.NewMatrix(20, d.X.Cols)
+	for _, values := range [][]float32{d.X.Data, queries.Data} {
+		for i := range values {
+			values[i] = random.Float32()
+		}
+	}
+	for range d.X.Rows {
+		d.Y = append(d.Y, random.Int32N(3))
+	}
+	m, err := Fit(t.Context(), d, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var s nearest.Search
+	if s.Start(queries.Row(0), m.k, m.p); s.Try(m.tree()) {
+		t.Fatal("the boxes prune these rows, so the shared visit goes untested")
+	}
+	scores := vec.NewMatrix(queries.Rows, 3)
+	m.ScoreRows(scores, queries)
+	for q := range queries.Rows {
+		all, want := make([]nearest.Neighbour, d.X.Rows), make([]float32, 3)
+		for r := range all {
+			all[r] = nearest.Neighbour{Row: int32(r), Distance: vec.SqDist(queries.Row(q), d.X.Row(r))}
+		}
+		slices.SortFunc(all, func(a, b nearest.Neighbour) int { return cmp.Compare(a.Distance, b.Distance) })
+		if m.voters.Vote(want, all[:m.k], m.p); vec.SqDist(want, scores.Row(q)) > 1e-8 {
+			t.Errorf("query %d: scores %v, want %v", q, scores.Row(q), want)
 		}
 	}
 }

@@ -34,14 +34,16 @@ type Search struct {
 	k, n  int
 	limit float32 // a row must be nearer than this to be kept
 	skip  int32
-	found [MaxK]Neighbour
-	dists [leafRows]float32
+	// allowance is how many more of the rows' values it may read.
+	allowance int
+	found     [MaxK]Neighbour
+	dists     [leafRows]float32
 }
 
 // Start forgets what was found, and looks for the k rows nearest to query.
 func (s *Search) Start(query []float32, k int, p float32) {
 	s.query, s.p, s.k, s.n, s.limit = query, p, k, 0, float32(math.Inf(1))
-	s.skip = -1
+	s.skip, s.allowance = -1, math.MaxInt
 }
 
 // Skip makes a started search ignore one row, such as the query itself.
@@ -60,6 +62,38 @@ func (s *Search) Found() []Neighbour { return s.found[:s.n] }
 func (s *Search) Visit(t *Tree) {
 	if s.bound(t) < s.limit {
 		s.descend(t)
+	}
+}
+
+// Try is Visit, but gives up where the boxes prune too little for the rows to stay in the cache.
+// It reports whether it finished; if not, VisitTogether does.
+func (s *Search) Try(t *Tree) bool {
+	const cachedValues = 1 << 18
+	if t.Len()*len(s.query) > 8*cachedValues { // in a smaller tree, sharing saves less than starting over costs
+		s.allowance = cachedValues
+	}
+	s.Visit(t)
+	return s.allowance > 0
+}
+
+// VisitTogether lets several searches consider the rows of t, and fetches each leaf from memory once for all
+// of them. What a search finds does not depend on the others. It reorders the list.
+func VisitTogether(t *Tree, searches []*Search) {
+	n := 0
+	for i, s := range searches {
+		if s.bound(t) < s.limit {
+			searches[i], searches[n] = searches[n], s
+			n++
+		}
+	}
+	switch {
+	case t.left == nil:
+		for _, s := range searches[:n] {
+			s.scan(t)
+		}
+	case n > 0:
+		VisitTogether(t.left, searches[:n])
+		VisitTogether(t.right, searches[:n])
 	}
 }
 
@@ -83,13 +117,14 @@ func (s *Search) descend(t *Tree) {
 	if toNear < s.limit {
 		s.descend(near)
 	}
-	if toFar < s.limit {
+	if toFar < s.limit && s.allowance > 0 {
 		s.descend(far)
 	}
 }
 
 func (s *Search) scan(leaf *Tree) {
 	dists := s.dists[:len(leaf.rows)]
+	s.allowance -= len(leaf.points)
 	vec.PowDists(dists, s.query, vec.View(len(s.query), len(dists), leaf.points), s.p)
 	for i := 0; ; i++ {
 		if i += vec.FirstBelow(dists[i:], s.limit); i == len(dists) {
@@ -108,7 +143,7 @@ func (s *Search) keep(found Neighbour) {
 	}
 	for i := at - 1; i >= 0 && s.found[i].Distance == found.Distance; i-- {
 		if s.found[i].Row == found.Row {
-			return // already met in another tree
+			return // already met
 		}
 	}
 	s.n = min(s.n+1, s.k)
