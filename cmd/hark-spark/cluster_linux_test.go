@@ -23,8 +23,8 @@ import (
 	"github.com/hark/hark/detect/ml"
 )
 
-// testHDFS is where .ci/cluster puts the namenode.
-const testHDFS = "hdfs://127.0.0.1:15020"
+// Where .ci/cluster puts the namenode, and its processes' folders.
+const testHDFS, runFolder = "hdfs://127.0.0.1:15020", "/hark/cluster/run/"
 
 // cluster is that of .ci/cluster, with a folder here and one on HDFS.
 type cluster struct{ programs, here, there string }
@@ -50,7 +50,7 @@ func TestOnTheCluster(t *testing.T) {
 		name string
 		run  func(*testing.T)
 	}{
-		{"scan", c.scan}, {"scan a mounted folder", c.scanMounted}, {"train", c.train}, {"tune", c.tune}, {"failure", c.failure},
+		{"loopback", onLoopback}, {"scan", c.scan}, {"scan a mounted folder", c.scanMounted}, {"train", c.train}, {"tune", c.tune}, {"failure", c.failure},
 		{"interrupt", c.interrupt}, {"lose a worker", c.loseWorker},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -256,12 +256,33 @@ func tasks(worker string) (pids []int) {
 	for _, process := range processes {
 		program, _ := os.Readlink(process + "/exe")
 		folder, _ := os.Readlink(process + "/cwd")
-		if strings.HasPrefix(filepath.Base(program), "hark-spark-") && strings.Contains(folder, "/hark/cluster/run/"+worker) {
+		if strings.HasPrefix(filepath.Base(program), "hark-spark-") && strings.Contains(folder, runFolder+worker) {
 			pid, _ := strconv.Atoi(filepath.Base(process))
 			pids = append(pids, pid)
 		}
 	}
 	return pids
+}
+
+// onLoopback checks the cluster itself, which lets anyone who reaches it run commands.
+func onLoopback(t *testing.T) {
+	sockets, err := exec.Command("ss", "-Hltunp").Output()
+	if err != nil {
+		t.Skip(err)
+	}
+	checked := 0
+	for line := range strings.Lines(string(sockets)) {
+		_, pid, _ := strings.Cut(line, "pid=")
+		pid, _, _ = strings.Cut(pid, ",")
+		if folder, _ := os.Readlink("/proc/" + pid + "/cwd"); strings.Contains(folder, runFolder) {
+			if checked++; !strings.HasPrefix(strings.Fields(line)[4], "127.0.0.1:") {
+				t.Error(line)
+			}
+		}
+	}
+	if checked == 0 {
+		t.Error("found none of the cluster's sockets")
+	}
 }
 
 func await(t *testing.T, what string, condition func() bool) {
