@@ -40,10 +40,10 @@ type entry[State any] struct {
 
 // table is a bounded map that can be walked in an order that depends on the input alone.
 type table[State any] struct {
-	limit   int
-	reset   func(*State)
-	index   map[key]*entry[State]
-	recent  [256]*entry[State] // spares most lookups the map
+	limit  int
+	reset  func(*State)
+	index  map[key]*entry[State]
+	recent [256]*entry[State] // spares most lookups the map
 	// sharing counts the keys by the low bits of their digest, so that most absent ones are not looked up either.
 	sharing []uint16
 	entries []*entry[State]
