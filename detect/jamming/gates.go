@@ -7,8 +7,6 @@ const (
 	congested = 0.45
 	// saturated is the share from which the crowd explains late beacons too.
 	saturated = 0.7
-	// crowdDelay is the mean delay of beacons, in ms, that traffic which the sensor does not record may cause.
-	crowdDelay = 12
 	// enoughWitnesses start an alarm, and one fewer keep it up.
 	enoughWitnesses = 3
 )
@@ -32,6 +30,10 @@ func witnesses(row *radio.Row) int {
 		return enoughWitnesses
 	}
 	f, noise, delay := &row.Features, row.Noise.Now-row.Noise.Usual, row.DelayMs.Now-row.DelayMs.Usual
+	// A crowd that the sensor does not record delays and destroys beacons as a jammer does.
+	if row.Sight == radio.Filtered && !(noise >= 3*radio.NoiseWitness) {
+		return 0
+	}
 	// One radio may beacon for many networks, so access points count up to two.
 	links, sensor, energy := row.HitLinks, min(row.LossyAPs, 2), 0
 	// A smaller rise will do on links that are known to have been clean, where nothing is fading.
@@ -45,7 +47,6 @@ func witnesses(row *radio.Row) int {
 	// No frame lasts long enough to make a beacon late, so lateness is a sign of other energy, as noise is.
 	switch {
 	case f[radio.Busy] >= saturated || rush(row):
-	case row.Filtered && delay < crowdDelay:
 	case row.LateAPs > 1 || row.LateAPs == 1 && f[radio.SendDrop] >= 0.3 && delay >= 9:
 		energy = 3
 	case row.LateAPs == 1:

@@ -219,6 +219,8 @@ func statusOf(sight radio.Sight) detect.Status {
 		status.Why = "the frames carry no signal strength, so a jammer and a fading link look alike"
 	case radio.FewLinks:
 		status.Why = "no steady beacons are heard, and too few links are busy to judge by"
+	case radio.Filtered:
+		status.Why = "no data or acknowledgements are heard, so a jammer and a crowd that is filtered out look alike"
 	case radio.Brief:
 		status.Why = "too little has been heard; it takes about three seconds on one channel"
 	case radio.Young:

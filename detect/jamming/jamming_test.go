@@ -3,6 +3,7 @@ package jamming
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -127,6 +128,16 @@ func TestABlatantJammerNeedsNoBaselineAndIsNeverLearned(t *testing.T) {
 		o := listen(t, office(t, 120, false, jammer))
 		if n := len(o.times); n == 0 || o.times[0] > at(4) || o.times[n-1] < at(118) {
 			t.Errorf("%s: verdicts at %v", jammer.Kind, o.times[:min(n, 3)])
+		}
+	}
+}
+
+func TestBeaconsAloneCannotTellACrowdFromAJammer(t *testing.T) {
+	for _, event := range []air.Event{{Kind: "congestion", Rate: 600}, jammers[1]} {
+		event.At, event.Seconds = 5, 5
+		o := listen(t, slices.DeleteFunc(office(t, 10, false, event), func(f packet.Frame) bool { return f.Kind != packet.Beacon }))
+		if len(o.verdicts) > 0 || o.states[len(o.states)-1] != detect.CannotTell {
+			t.Errorf("%s: %d verdicts, states %v", event.Kind, len(o.verdicts), o.states)
 		}
 	}
 }

@@ -57,8 +57,10 @@ func (n *stationNote) retransmits(f *packet.Frame) bool {
 
 func (d *Detector) observeTraffic(f *packet.Frame) {
 	if f.Kind == packet.Data && f.Transmitter == f.Network {
-		if note := d.stations.note(f.Receiver); note.disowned {
-			note.served = f.Time
+		if f.Time < d.disowningUntil {
+			if note := d.stations.note(f.Receiver); note.disowned {
+				note.served = f.Time
+			}
 		}
 		return
 	}

@@ -25,7 +25,9 @@ const (
 const MaxTargets = 2048
 
 const (
-	hold = 3 * time.Second
+	// unreadRun damaged frames with hardly a whole one among them show a sensor that reads nothing.
+	unreadRun = 100
+	hold      = 3 * time.Second
 	// Tools send in bursts. One that returns within burstsApart keeps its incident open for that long.
 	burstsApart = 90 * time.Second
 )
@@ -36,6 +38,7 @@ type Detector struct {
 	Evicted uint64
 
 	heard    bool
+	unread   uint // damaged frames; each whole one halves the count
 	networks directory
 	stations *stationCache
 	targets  map[targetKey]*target
@@ -44,7 +47,7 @@ type Detector struct {
 	swept    capture.Time
 	crowded  capture.Time // when a beacon flood was last seen
 	verdicts []detect.Verdict
-	// Acknowledgements matter only while some station is being told that it is unknown.
+	// Acknowledgements and data to stations matter only while some station is being told that it is unknown.
 	disowningUntil capture.Time
 }
 
@@ -72,9 +75,14 @@ type target struct {
 func (d *Detector) Observe(frames []packet.Frame) {
 	for i := range frames {
 		f := &frames[i]
-		if f.Has(packet.WPAN) || f.Kind == packet.Unreadable {
+		if f.Has(packet.WPAN) {
 			continue
 		}
+		if f.Kind == packet.Unreadable {
+			d.unread = min(d.unread+1, 2*unreadRun)
+			continue
+		}
+		d.unread /= 2
 		if !d.heard {
 			d.heard, d.stations, d.targets = true, new(stationCache), map[targetKey]*target{}
 		}
@@ -209,8 +217,11 @@ func (d *Detector) sweep(now capture.Time) {
 	d.swept = now
 }
 
-// Status is Clear once 802.11 has been heard: the rules need no baseline.
+// Status is Clear once 802.11 has been read: the rules need no baseline.
 func (d *Detector) Status() detect.Status {
+	if d.unread >= unreadRun || d.unread > 0 && !d.heard {
+		return detect.Status{Detector: detect.WiFi, State: detect.CannotTell, Why: "nearly every frame is damaged, so none can be counted"}
+	}
 	if !d.heard {
 		return detect.Status{Detector: detect.WiFi}
 	}

@@ -156,6 +156,21 @@ func TestOrdinaryAir(t *testing.T) {
 	}
 }
 
+func TestDamagedFramesAloneTellNothing(t *testing.T) {
+	for wholeEvery, want := range map[int]detect.State{5: detect.Clear, 500: detect.CannotTell} {
+		var d Detector
+		listen(&d, spread(1000, 0, 1, func(i int) packet.Frame {
+			if i%wholeEvery == 0 {
+				return beacon(0, -50)
+			}
+			return packet.Frame{Flags: packet.BadFCS}
+		}))
+		if status := d.Status(); status.State != want {
+			t.Errorf("one frame in %d whole: %+v", wholeEvery, status)
+		}
+	}
+}
+
 func TestBurstsJoinAndNameTheNetwork(t *testing.T) {
 	named := packet.Frame{Kind: packet.Beacon, Transmitter: ap, Network: ap, SSID: packet.NewSSID([]byte("office"))}
 	burst := func(at float64) []packet.Frame {

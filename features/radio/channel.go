@@ -61,6 +61,7 @@ type channel struct {
 	trafficHeard bool // a capture filter may leave it out
 	noiseVaries  bool // some drivers report one value for ever
 	previous     exchange
+	senders      [32]*station // by the low bits of the address, to spare the map
 	straySender  packet.MAC
 	probers      probers
 
@@ -154,5 +155,6 @@ func (c *channel) sweep(now capture.Time, crowded bool) (evicted uint64) {
 	c.activeStations = slices.DeleteFunc(c.activeStations, func(s *station) bool { return s.dropped })
 	c.activeLinks = slices.DeleteFunc(c.activeLinks, func(l *link) bool { return l.dropped })
 	c.previous = exchange{}
+	clear(c.senders[:])
 	return evicted
 }

@@ -29,6 +29,7 @@ type exchange struct {
 const (
 	// The airtime, in µs, granted to a frame and to an aggregate of which only the acknowledgement was heard.
 	unseenFrame, unseenBurst = 250, 500
+	longNAV                  = 3000 // µs
 	// unheardRun is the most frames that one gap stands for, as a sender may number other things with the same counter.
 	unheardRun = 3
 	// answerWithin is generous, since hosts stamp frames in batches.
@@ -43,7 +44,9 @@ func (t *Tracker) count(c *channel, f *packet.Frame) int {
 	if f.Kind == packet.Unreadable {
 		return -1
 	}
-	c.countReservation(f, &previous)
+	if f.Kind != packet.Data || f.Duration > longNAV { // most frames are data that reserves next to nothing
+		c.countReservation(f, &previous)
+	}
 	if f.Kind == packet.Ack || f.Kind == packet.BlockAck {
 		c.countAnswer(f, &previous)
 		c.trafficHeard = true
@@ -129,7 +132,6 @@ func (c *channel) countLevels(f *packet.Frame) {
 // countReservation estimates the use of the air by what the sensor cannot decode, such as beamformed frames,
 // from the control frames around it, which are sent so that everybody can.
 func (c *channel) countReservation(f *packet.Frame, previous *exchange) {
-	const longNAV = 3000 // µs
 	answers := previous.transmitter == f.Receiver
 	switch {
 	case f.Kind == packet.CTS && answers:
@@ -189,8 +191,13 @@ func (c *channel) countData(f *packet.Frame) bool {
 
 // sender finds the station that sent a frame. Management frames alone, so easily forged, make no new one.
 func (t *Tracker) sender(c *channel, f *packet.Frame) *station {
+	cached := &c.senders[f.Transmitter%packet.MAC(len(c.senders))]
+	if s := *cached; s != nil && s.address == f.Transmitter {
+		return s
+	}
 	s := c.stations[f.Transmitter]
 	if s != nil {
+		*cached = s
 		return s
 	}
 	switch f.Kind {

@@ -25,7 +25,6 @@ var (
 
 func (c *channel) measure(row *Row, at int, now capture.Time, attended bool) {
 	row.Channel, row.End, row.LastRecord, row.StraySender = c.id, now, c.lastRecord, c.straySender
-	row.Filtered = !c.trafficHeard
 	s := survey{row: row, at: at, now: now}
 	for _, l := range c.activeLinks {
 		s.addLink(l)
@@ -136,6 +135,8 @@ func (c *channel) sight(s *survey, listened bool) Sight {
 		return Damaged
 	case c.levels.span[levelSignals]*4 < frames, frames == 0 && c.levels.usual[levelSignals] < 1:
 		return NoSignal
+	case !c.trafficHeard && steadyFor >= Span:
+		return Filtered
 	case s.dependable > 0, s.heard >= 5 && c.use.usual[useSlots] >= learnedAfter:
 		return Full
 	case steadyFor < Span:

@@ -280,7 +280,7 @@ func TestHoppingIsNotLoss(t *testing.T) {
 		}
 	}
 	second := beacons(otherAP, 20, func(_ float64, _ int, f *packet.Frame) bool { f.MHz = 2412; return true })
-	if row := lastRow(20, beacons(ap, 20, nil), second); row.Sight != Full {
+	if row := lastRow(20, beacons(ap, 20, nil), second); row.Sight != Filtered {
 		t.Errorf("a second radio is taken for hopping: %+v", row)
 	}
 }
@@ -289,8 +289,8 @@ func TestWhatTheSensorCannotShow(t *testing.T) {
 	for want, change := range map[Sight]func(*packet.Frame){
 		NoSignal: func(f *packet.Frame) { f.Signal = 0 },
 		Damaged:  func(f *packet.Frame) { *f = packet.Frame{Time: f.Time, MHz: f.MHz, Signal: -50, Flags: packet.BadFCS} },
-		FewLinks: func(f *packet.Frame) { f.Kind = packet.ProbeResponse },
-		Full:     func(f *packet.Frame) { f.Noise = -40 }, // frozen
+		FewLinks: func(f *packet.Frame) { f.Kind = packet.Ack },
+		Filtered: func(f *packet.Frame) { f.Noise = -40 }, // frozen
 	} {
 		row := lastRow(8, beacons(ap, 8, func(_ float64, _ int, f *packet.Frame) bool { change(f); return true }))
 		if row.Sight != want || !math.IsNaN(float64(row.Noise.Now)) || row.Features[NoiseRise] != 0 {

@@ -46,6 +46,7 @@ const (
 	Damaged                 // nearly every frame fails its checksum, and always has
 	NoSignal                // frames carry no signal strength
 	FewLinks                // no dependable beacons, and few busy links
+	Filtered                // no data or acknowledgement was ever heard, so the channel may be busier than it seems
 	Brief                   // heard for less than a span
 	Young                   // no baseline yet
 	NoBeacons               // no dependable beacons, but busy links
@@ -81,7 +82,5 @@ type Row struct {
 	// Silenced says that access points of different makes fell silent together on a free channel while the sensor listened,
 	// and Hushed that they did while it may not have.
 	Silenced, Hushed bool
-	// Filtered says that no data or acknowledgement was ever heard, so the channel may be busier than it seems.
-	Filtered    bool
-	StraySender packet.MAC
+	StraySender      packet.MAC
 }
