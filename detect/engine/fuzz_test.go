@@ -37,23 +37,22 @@ func (e *echoing) Read(batch *capture.Batch) error {
 }
 
 // FuzzEngine leads the bytes of any input to incidents and a timeline. The result must be JSON, so hold no
-// NaN, and must not depend on how the records arrive.
+// NaN, and must not depend on how the records arrive or on whether they are shown.
 func FuzzEngine(f *testing.F) {
 	for name, link := range map[string]capture.Link{"office-air": capture.LinkRadiotap, "bench-flood": capture.LinkEthernet, "home": capture.LinkEthernet} {
 		f.Add(openingOf(f, name, link), uint8(200), uint16(5))
+		f.Add(openingOf(f, name, link), uint8(201), uint16(50))
 	}
-	f.Add([]byte("time,node,rssi,snir,pdr\n1,a,-90,20,1\n1.1,b,-40,-9,0\n"), uint8(200), uint16(200))
-	f.Add([]byte("2024-03-25, 10:00:00, 100000000, 100004000, 1000, 8, -50, -50, -9, -inf\n"), uint8(60), uint16(1000))
+	f.Add([]byte("time,node,rssi,snir,pdr\n1,a,-90,20,1\n1.1,b,-40,-9,0\n"), uint8(201), uint16(200))
+	f.Add([]byte("2024-03-25, 10:00:00, 100000000, 100004000, 1000, 8, -50, -50, -9, -inf\n"), uint8(57), uint16(1000))
 	f.Fuzz(func(t *testing.T, file []byte, rounds uint8, periodMilliseconds uint16) {
 		records := recordsOf(file)
 		if len(records) == 0 {
 			return
 		}
-		analyse := func(batchSize int) []byte {
+		analyse := func(batchSize int, shown *timeline.Timeline) []byte {
 			source := &echoing{capture.List{BatchSize: batchSize}, slices.Clone(records), min(int(rounds), mostRecords/len(records)) + 1, capture.Time(periodMilliseconds) * 1e6}
 			var out bytes.Buffer
-			shown := timeline.New(timeline.About{Live: true})
-			defer shown.Close()
 			summary, err := Analyse(t.Context(), source, Config{Timeline: shown, OnIncident: func(incident detect.Incident) {
 				if err := json.NewEncoder(&out).Encode(incident); err != nil || !(incident.Score >= 0 && incident.Score <= 1) {
 					t.Errorf("%v: %+v", err, incident)
@@ -64,7 +63,12 @@ func FuzzEngine(f *testing.F) {
 			}
 			return out.Bytes()
 		}
-		if whole, pieces := analyse(0), analyse(1); !bytes.Equal(whole, pieces) {
+		var shown *timeline.Timeline
+		if rounds%8 == 1 { // a timeline loads every model, which takes longer than all the rest
+			shown = timeline.New(timeline.About{Live: true})
+			defer shown.Close()
+		}
+		if whole, pieces := analyse(0, nil), analyse(1, shown); !bytes.Equal(whole, pieces) {
 			t.Errorf("in large batches:\n%s\nrecord by record:\n%s", whole, pieces)
 		}
 	})
