@@ -235,7 +235,7 @@ func (s *streak) proven(window detect.Window) bool {
 func (s *streak) mayBeOutage() bool {
 	const mostClients = 4000 // SYNs
 	r := &s.row
-	return r.Lane == host.TCP && r.SYN >= 0.5 && r.Bare < 0.5 && r.Accepted < 0.5 && s.count < mostClients
+	return r.Lane == host.TCP && r.SYN >= 0.5 && r.Bare < 0.5 && r.Accepted < 0.5 && r.DstPort.Share >= 0.3 && s.count < mostClients
 }
 
 // Standing returns the kind of flood that a host or its subnet is under, or nothing.

@@ -46,7 +46,9 @@ func (d *draw) portScan() Packets {
 func tcpPortScan(d *draw) {
 	p := d.portScan()
 	p.Proto, p.Flags, p.Bare = "tcp", "S", d.odds(0.55)
-	p.Sticky = p.Sticky && p.Bare
+	if p.Sticky = p.Sticky && p.Bare; p.Rate > 100 && d.odds(0.3) { // among decoys
+		p.From, p.Senders = d.lan(), d.count(2, 10)
+	}
 	d.probe(p)
 }
 
@@ -85,6 +87,10 @@ func subnetSweep(d *draw) {
 	p.To, p.Proto, p.Flags, p.Bare = d.neighbourhood(), "tcp", pick(d, "S", "S", "S", "S", "A", "F"), d.odds(0.5)
 	p.Ports, p.Bare = pick(d, "80", "443", "22", "445", "23", "80,443", "22,23,80,443,8080", d.port(1, 65535)), p.Bare || p.Flags != "S"
 	p.Refused, p.Answered = pick(d, 0, d.uniform(0, 0.6)), d.uniform(0, 0.2)
+	if stray := p; d.odds(0.2) { // host discovery tries two kinds of segment
+		stray.Flags, stray.Ports, stray.Bare = "A", "80", true
+		d.packets(stray)
+	}
 	d.probe(p)
 }
 
@@ -95,6 +101,9 @@ func pingSweep(d *draw) {
 		p.Proto = "arp"
 	} else if d.odds(0.25) {
 		p.To, p.Order, p.Rate = pick(d, d.internet(), d.by("10.2.0.0/16", "2001:db8::/32")), "random", max(p.Rate, 20)
+	} else if other := p; d.odds(0.3) { // and two kinds of query
+		other.Size, other.Order, p.Size = d.fixed(12, 56), "random", [2]int{}
+		d.packets(other)
 	}
 	d.probe(p)
 }

@@ -311,7 +311,7 @@ func telemetry(d *draw) {
 		Actor: Actor{Label: "telemetry", From: pick(d, d.lan(), d.internet()), Senders: d.count(1, 1000), To: d.server(), Ports: d.port(1024, 65535), Sticky: d.odds(0.7)},
 		Size:  d.sizes(10, 300), Fill: pick(d, "constant", "random", "counter", "json"),
 	}
-	if p.Rate = d.wide(40, 1500); p.Fill == "json" {
+	if p.Rate = d.wide(100, 1500); p.Fill == "json" {
 		p.Rate = d.wide(200, 30_000)
 	}
 	d.packets(p)

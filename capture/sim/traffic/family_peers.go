@@ -154,11 +154,9 @@ func challengedClient(d *draw) {
 		Actor: Actor{Label: "challenged-client", From: d.device(), To: d.lan(), Receivers: d.count(1, 30), Ports: "80", Rate: d.wide(0.1, 100), Hear: "both", Delay: d.wide(0.001, 0.1)},
 		Talk:  "http", Turns: [2]int{1, 2}, Denied: d.uniform(0.4, 0.6), Response: [2]int{100, 1000},
 	}
-	if d.odds(0.6) {
+	if d.odds(0.7) {
 		s.Denied, s.Rate, s.Steady, s.Receivers, s.Turns = 1, pick(d, d.wide(0.004, 1.2), d.wide(0.1, 1.2)), true, 1, [2]int{1, 1}
-		if d.odds(0.4) {
-			s.Talk, s.Ports = "login", "21"
-		}
+		s.Ports = pick(d, "80", "8080", "554")
 	}
 	d.sessions(s)
 	d.lasts(&s.Actor, 100, 8, 7000)
