@@ -219,6 +219,8 @@ func (s *streak) proven(window detect.Window) bool {
 		return false
 	case window.Incomplete && s.row.Completed > 0: // the missing answers may be hark's own loss
 		return false
+	case s.class == udpFlood && s.row.Framed >= signature: // streams, however many start at once
+		return false
 	case lane == host.UDP && s.row.Proto.Share < 0.2: // a scan tries each of the 256 IP protocols once or twice
 		return steady && s.count >= 4*leastFlood
 	case s.mayBeOutage() && !window.Last:

@@ -219,8 +219,10 @@ func (e *Engine) settleStatuses() {
 		if deaf {
 			status = detect.Status{Detector: name, State: detect.NoData, Why: "the sensor is not listening"}
 		}
+		// A capture that proves to be sampled was never clear of floods and bots.
+		doubted := e.window.Last && (name == detect.DDoS || name == detect.Botnet) && e.greatest[i].State == detect.Clear
 		if e.summary.Statuses[i] = status; status.State >= e.greatest[i].State ||
-			status.State == detect.CannotTell && e.greatest[i].State == detect.Learning {
+			status.State == detect.CannotTell && (e.greatest[i].State == detect.Learning || doubted) {
 			e.greatest[i] = status
 		}
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"net/netip"
 
@@ -37,6 +38,7 @@ type netPath struct {
 	now    capture.Time
 	opened uint64 // flows, at the last frame
 	warned bool
+	doubt  string // the latest that the monitor has had
 }
 
 func (n *netPath) observe(run *Run) {
@@ -68,7 +70,12 @@ func (n *netPath) judge(window detect.Window, report *report) {
 	judge(n.botnet, window, sources, report)
 	n.monitor.Expire(window.End, window.Last)
 
-	if doubt := n.monitor.Doubt(); doubt != "" {
+	// The last window speaks for the whole input.
+	doubt := n.monitor.Doubt()
+	if n.doubt = cmp.Or(doubt, n.doubt); window.Last {
+		doubt = n.doubt
+	}
+	if doubt != "" {
 		report.warnings = append(report.warnings, "floods and scans may be missed: "+doubt)
 		for i := range report.statuses {
 			if s := &report.statuses[i]; s.Detector == detect.DDoS || s.Detector == detect.Botnet {

@@ -48,6 +48,9 @@ func TestASampledCaptureRaisesADoubtAndNoAlarm(t *testing.T) {
 		if doubted := slices.ContainsFunc(summary.Warnings, func(w string) bool { return strings.Contains(w, "sampled") }); doubted != (loss > 0) {
 			t.Errorf("a loss of %v gives the warnings %q", loss, summary.Warnings)
 		}
+		if status := summary.Statuses[slices.Index(detect.Names[:], detect.DDoS)]; (status.State == detect.CannotTell) != (loss > 0) {
+			t.Errorf("a loss of %v gives the status %+v", loss, status)
+		}
 	}
 }
 

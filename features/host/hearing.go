@@ -27,7 +27,7 @@ func (m *Monitor) Doubt() string {
 	case h.cut >= least && h.cut > h.paired:
 		return "TCP headers are cut before their flags; capture at least 128 bytes of each packet"
 	case h.unpaired >= least && h.unpaired > h.paired/2:
-		return "many answers are heard without their questions, so the capture is sampled or loses packets"
+		return "many answers are heard without their questions, so the capture is sampled, lossy or partly one-way"
 	}
 	return ""
 }

@@ -66,7 +66,7 @@ type Target struct {
 	SrcPort, DstPort Commonest[uint16]
 	// The shares of Count that were answered in each way, and that bore each trait.
 	Accepted, Completed, Refused, Abandoned    float32
-	SYN, Reply, Error, Bare, Reflector         float32
+	SYN, Reply, Error, Bare, Reflector, Framed float32
 	Query, Partial, Dripping, Stalled, NewFlow float32
 	MeanSize                                   float32
 }
@@ -213,5 +213,5 @@ func describeMarks(row *Target, s []sample) {
 	row.Query, row.Partial, row.Dripping, row.Stalled = of(isQuery), of(isPartial), of(isDripping), of(isStalled)
 	outcome := f[tOutcome:]
 	row.Accepted, row.Completed, row.Refused, row.Abandoned = outcome[accepted], outcome[completed], outcome[refused], outcome[abandoned]
-	row.Reflector = f[tReflector] + f[tFromTunnel]
+	row.Reflector, row.Framed = f[tReflector]+f[tFromTunnel], of(isFramed)
 }

@@ -25,6 +25,7 @@ type session struct {
 	// left is what remains of the present request, or response.
 	left     int
 	response bool
+	greeted  bool // the server has had its first turn
 	step     func(*session, capture.Time) capture.Time
 }
 
@@ -145,7 +146,9 @@ func (c *session) stream(now capture.Time) capture.Time {
 
 func (c *session) respond(now capture.Time) capture.Time {
 	luck, status := c.role.random.Float64(), 0
-	switch {
+	handshake := !c.greeted && c.Talk == "tls" && c.Drips > 0
+	switch c.greeted = true; {
+	case handshake: // a slow request can only follow it
 	case luck < c.Ignored:
 		c.say(now, true, ack, 0)
 		c.step = (*session).drip
