@@ -56,6 +56,10 @@ func (d *directory) get(address packet.MAC) *network { return cmp.Or(d.young[add
 // observeBeacon counts a channel's new networks. While a flood lasts, besides counts once a second each network
 // that came with it, since some tools repeat one list.
 func (d *Detector) observeBeacon(f *packet.Frame) {
+	// Some radios pass damaged frames unmarked. A beacon goes to everyone, and names its network twice.
+	if f.Receiver != packet.Broadcast || f.Network != f.Transmitter && d.networks.get(f.Network) != nil {
+		return
+	}
 	n, isNew := d.networks.find(f)
 	key := targetKey{kind: BeaconFlood, channel: f.Channel()}
 	if isNew {

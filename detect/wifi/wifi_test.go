@@ -140,7 +140,17 @@ func TestOrdinaryAir(t *testing.T) {
 			spread(200, 0, 10, func(int) packet.Frame { return fromStation(packet.Null, 0) }),
 			spread(200, 0.002, 10, func(i int) packet.Frame { return dismissal(station, i, 0) }),
 		},
-		"a hall joins":           {spread(200, 0, 5, each(packet.Authentication)), spread(200, 0.01, 5, each(packet.AssociationRequest)), spread(200, 0.03, 5, each(packet.Data))},
+		"a hall joins": {spread(200, 0, 5, each(packet.Authentication)), spread(200, 0.01, 5, each(packet.AssociationRequest)), spread(200, 0.03, 5, each(packet.Data))},
+		"damage that is not marked": {spread(3000, 0, 10, func(i int) packet.Frame {
+			f := beacon(0, -50)
+			if i%3 > 0 {
+				f.Transmitter ^= packet.MAC(rng.Uint32())
+			}
+			if i%3 == 2 {
+				f.Network, f.Receiver = packet.MAC(rng.Uint32()), packet.MAC(rng.Uint32())
+			}
+			return f
+		})},
 		"a crowded street":       {spread(15000, 0, 10, func(i int) packet.Frame { return beacon(i%150, int8(-92+i%150/3+rng.IntN(3))) })},
 		"441 RTS a second":       {spread(2205, 0, 5, func(int) packet.Frame { return packet.Frame{Kind: packet.RTS, Duration: 5400} })},
 		"sharing with Bluetooth": {spread(100, 0, 10, clearToSend)},
