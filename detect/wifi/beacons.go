@@ -57,7 +57,7 @@ func (d *directory) get(address packet.MAC) *network { return cmp.Or(d.young[add
 // that came with it, since some tools repeat one list.
 func (d *Detector) observeBeacon(f *packet.Frame) {
 	// Some radios pass damaged frames unmarked. A beacon goes to everyone, and names its network twice.
-	if f.Receiver != packet.Broadcast || f.Network != f.Transmitter && d.networks.get(f.Network) != nil {
+	if f.Network != f.Transmitter && (f.Receiver != packet.Broadcast || d.networks.get(f.Network) != nil) {
 		return
 	}
 	n, isNew := d.networks.find(f)
