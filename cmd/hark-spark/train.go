@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -54,6 +55,7 @@ func (f *trainFlags) train(cmd *cobra.Command, patterns []string) error {
 	if err := f.CheckOutput(paths); err != nil {
 		return err
 	}
+	debug.SetGCPercent(25) // the driver holds long slices of numbers, which cost little to collect
 	bar := progress.New(cmd.ErrOrStderr())
 	options.Progress = bar.Set
 	var report *train.Report
