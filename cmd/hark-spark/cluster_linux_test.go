@@ -45,7 +45,7 @@ func TestOnTheCluster(t *testing.T) {
 	must(t, dfs.Mkdir(c.there, 0o755))
 	t.Cleanup(func() { must(t, dfs.RemoveAll(c.there)) })
 	_ = dfs.Mkdir(testHDFS+"/tmp", 0o1777) // it may be there
-	c.put(t, "flows.csv", flows(300_000)) // enough for two pieces and two partitions
+	c.put(t, "flows.csv", flows(300_000))  // enough for two pieces and two partitions
 	for _, test := range []struct {
 		name string
 		run  func(*testing.T)
