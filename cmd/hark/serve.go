@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -125,7 +124,5 @@ func (f *serveFlags) serve(cmd *cobra.Command, paths []string) (err error) {
 	signal.Notify(reload, syscall.SIGHUP)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	config.Reload = reload
-	// Left alone, the collector would let a full ring count twice.
-	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), 160<<20+config.Settings.Store.Ring.Bytes))
 	return serve.Run(cmd.Context(), config)
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -75,6 +76,8 @@ type sensor struct {
 
 // Run serves until the input ends or ctx is done. By then every incident has been saved.
 func Run(ctx context.Context, config Config) (err error) {
+	// Left alone, the collector would let a full ring count twice.
+	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), 160<<20+config.Settings.Store.Ring.Bytes))
 	s := &sensor{Config: config, news: news{items: map[int64]*newsItem{}}}
 	defer func() {
 		for _, end := range slices.Backward(s.endings) {
