@@ -74,7 +74,7 @@ func jobs() []job {
 		{"scan trace", "hark scan vanet/vanet.csv --json", []string{"vanet/vanet.csv"}},
 		{"serve mixed", "rm -rf served && hark serve - --data served < mixed/traffic.pcap", mixed},
 		{"incidents", "hark incidents --data store --json", store},
-		{"export", "hark export 1 --data store -o evidence.pcapng", store},
+		{"export", "rm -f evidence.pcapng && hark export 1 --data store -o evidence.pcapng", store},
 		{"features frames", "hark features frames air/air.pcap", air},
 		{"features flows", "hark features flows mixed/traffic.pcap", mixed},
 		{"features windows", "hark features windows air/air.pcap", air},
