@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
-	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -51,14 +49,6 @@ func (f *inputFlags) openLive(device string, paths []string) (source capture.Sou
 		return nil, "", err
 	}
 	return live.Pipe(source), inputName(paths), nil
-}
-
-// limitMemory makes the collector work harder as an analysis nears its 256 MB, where it would let the heap double.
-// What the user's own models take comes on top.
-func limitMemory() {
-	var now runtime.MemStats
-	runtime.ReadMemStats(&now)
-	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), int64(now.HeapAlloc)+190<<20))
 }
 
 // inputName is a short title for the inputs.

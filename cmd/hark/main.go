@@ -2,8 +2,6 @@
 package main
 
 import (
-	"runtime"
-
 	"github.com/spf13/cobra"
 
 	"github.com/hark/hark/cmd/internal/cli"
@@ -28,15 +26,4 @@ func newRoot() *cobra.Command {
 	group("The sensor:", newServeCommand(), newAttachCommand(), newIncidentsCommand(), newExportCommand())
 	group("Tables:", roomy(newTrainCommand()), roomy(newEvalCommand()), roomy(newPredictCommand()), roomy(newClusterCommand()))
 	return root
-}
-
-// roomy spares a command the garbage collections of its first 64 MB, which cost a small table a fifth of its time.
-func roomy(cmd *cobra.Command) *cobra.Command {
-	run := cmd.RunE
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		// The ballast counts towards the heap, but is never touched and so takes no memory.
-		defer runtime.KeepAlive(make([]byte, 64<<20))
-		return run(cmd, args)
-	}
-	return cmd
 }
