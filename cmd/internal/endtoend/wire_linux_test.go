@@ -161,13 +161,13 @@ func TestARuleIsLiftedFromTheConsole(t *testing.T) {
 	})
 	d.log.await(t, "listening")
 	console := onScreen(t, exec.Command(hark, "attach", "--data", dir))
-	forgedSYNs(send, 0, 4000)
+	forgedSYNs(send, 0, 8000) // the port is closed, and up to 4,000 could be the clients of a server that is down
 	console.await(t, "1 block")
 	console.press("b").await(t, "limit to 100/s SYN")
 	console.press("\r")
 	d.log.await(t, "rule ended")
 	before := d.delivered()
-	forgedSYNs(send, 4000, 6000)
+	forgedSYNs(send, 8000, 6000)
 	await(t, "the flood to pass", func() bool { return d.delivered()-before >= 6000 })
 }
 
