@@ -210,13 +210,30 @@ func TestAnyBytesGiveFiniteBursts(t *testing.T) {
 		}
 		format := rapid.SampledFrom([]string{"cu8", "ci16_be", "cf32"}).Draw(t, "format")
 		for _, b := range find(t, format, rapid.SampledFrom([]float64{1e3, 48e3, 2e6, 1e9}).Draw(t, "rate"), data, 4096) {
-			sum := b.CarrierHz + b.CarrierErrorHz + b.SINR + b.SNAR + b.BER() + b.FER() + b.SpectralEfficiency()
-			for _, value := range b.Features {
-				sum += value
-			}
-			if math.IsNaN(sum) || math.IsInf(sum, 0) || b.SampleCount <= 0 || !(b.BandwidthHz > 0) {
+			if !sound(&b) {
 				t.Fatalf("got %+v", b)
 			}
 		}
 	})
+}
+
+func TestHugeSamplesAfterDigitalSilenceGiveFiniteBursts(t *testing.T) {
+	random, data := rand.New(rand.NewPCG(1, 1)), make([]byte, 8*6000)
+	for i := range 2 * 6000 {
+		value := random.NormFloat64() + 30*float64(i/1000%2)*math.Cos(float64(i/2)-math.Pi/2*float64(i%2))
+		data = binary.LittleEndian.AppendUint32(data, math.Float32bits(float32(1e7*value)))
+	}
+	for _, b := range find(t, "cf32", 48e3, data, 4096) {
+		if !sound(&b) {
+			t.Fatalf("got %+v", b)
+		}
+	}
+}
+
+func sound(b *burst.Burst) bool {
+	sum := b.CarrierHz + b.CarrierErrorHz + b.SINR + b.SNAR + b.BER() + b.FER() + b.SpectralEfficiency()
+	for _, value := range b.Features {
+		sum += value
+	}
+	return !math.IsNaN(sum) && !math.IsInf(sum, 0) && b.SampleCount > 0 && b.BandwidthHz > 0
 }

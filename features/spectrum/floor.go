@@ -116,7 +116,8 @@ func (f *Floor) Whiten(dst, power []float32) float32 {
 	}
 	// The second least of the parts lies this far below the level, the more so the fewer bins each has.
 	bias := 1 + 1.9/float32(math.Sqrt(float64(width)))
-	gain := second / float32(width) * bias
+	const maxGain = 1e30 // after digital silence the rise is vast, and sums of it must stay finite
+	gain := min(second/float32(width)*bias, maxGain)
 	if gain < 1.6 || second == math.MaxFloat32 {
 		gain = 1
 	}
