@@ -131,6 +131,8 @@ func TestAFloodIsStoppedAClientServedAndTheRuleExpires(t *testing.T) {
 	if t.Logf("%d of 16,000 passed", passed); passed > 1600 {
 		t.Errorf("the flood was not stopped:\n%s", listing)
 	}
+	// Every sender of a SYN is remembered for 3 s, to let its retry in; the client may be among them.
+	listing = regexp.MustCompile(`set tried\d+ \{[^}]*\}`).ReplaceAllString(listing, "")
 	if !regexp.MustCompile(`(?s)set protected4 \{[^}]*192\.0\.2\.2\b`).MatchString(listing) || strings.Contains(listing, "192.0.2.3") {
 		t.Errorf("the gateway must be protected, and the client must not need to be:\n%.2000s", listing)
 	}
