@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -89,6 +90,10 @@ func (s *scanner) readFile(ctx context.Context, path string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
+	// The estimate is rough, so a file that may pass the limit is counted before memory is spent on it.
+	if limit := MaxCells / len(s.table.Columns); min(4*expected, s.batchRows) > limit && longLines(path, len(file.reader.Names)) > limit+slackLines {
+		return fmt.Errorf("%s: %w", name, tooLarge(len(s.table.Columns)))
+	}
 	if s.matched != nil {
 		s.matched(file.reader)
 	}
@@ -139,6 +144,30 @@ func (s *scanner) expectedRows(path string, input *unpack.Stream) int {
 	return int(1.05 * float64(info.Size()) * float64(bytes.Count(start, []byte("\n"))) / float64(len(start)+1))
 }
 
+// slackLines allows for titles and headers when lines stand for rows.
+const slackLines = 1000
+
+// longLines counts the lines of a plain file that are longer than an empty row, far faster than they could be parsed.
+// A fault only ends the count, and is left for the reader to name.
+func longLines(path string, fields int) (count int) {
+	file, err := os.Open(path)
+	if err != nil {
+		return 0
+	}
+	defer file.Close()
+	lines := bufio.NewScanner(file)
+	for lines.Buffer(make([]byte, 1<<20), 0); lines.Scan(); {
+		if len(lines.Bytes()) > fields {
+			count++
+		}
+	}
+	return count
+}
+
+func tooLarge(columns int) error {
+	return fmt.Errorf("the table passes the limit of %d cells (%d rows of %d columns)", MaxCells, MaxCells/columns, columns)
+}
+
 func (s *scanner) flush(name string) error {
 	if err := s.use(s.table); err != nil {
 		return err
@@ -158,7 +187,7 @@ func (t *Table) reserve(expected int) error {
 	}
 	limit := MaxCells / len(t.Columns)
 	if rows >= limit {
-		return fmt.Errorf("the table passes the limit of %d cells (%d rows of %d columns)", MaxCells, limit, len(t.Columns))
+		return tooLarge(len(t.Columns))
 	}
 	size := min(max(expected, rows+rows/2, 256), limit)
 	t.Lines = append(make([]int32, 0, size), t.Lines...)
