@@ -41,15 +41,30 @@ func TestTheExamplesRun(t *testing.T) {
 	}
 	for name, page := range pages(t) {
 		if script := blocks(page, "sh"); script != "" {
-			t.Run(name, func(t *testing.T) {
-				cmd := exec.CommandContext(t.Context(), "bash", "-exc", script)
-				cmd.Dir = t.TempDir()
-				cmd.Env = []string{"HOME=" + cmd.Dir, "LANG=C.UTF-8", "PATH=" + filepath.Dir(hark) + ":" + os.Getenv("PATH")}
-				if out, err := cmd.CombinedOutput(); err != nil {
-					t.Errorf("%v:\n%s", err, out[max(len(out)-2000, 0):])
-				}
-			})
+			t.Run(name, func(t *testing.T) { runScript(t, script, t.TempDir()) })
 		}
+	}
+}
+
+// TestTheResultsOnPublicTablesRun runs the commands behind the figures of the pages that use those tables.
+func TestTheResultsOnPublicTablesRun(t *testing.T) {
+	data := os.Getenv("HARK_DATA")
+	if data == "" || testing.Short() {
+		t.Skip("it needs HARK_DATA, and takes a minute")
+	}
+	promptOrBenchmark := regexp.MustCompile(`(?m)^(\$ |go test .*)`)
+	for _, name := range []string{"docs/papers.md", "docs/learners.md", "docs/clustering.md"} {
+		script := promptOrBenchmark.ReplaceAllString(blocks(pages(t)[name], "console"), "")
+		t.Run(name, func(t *testing.T) { runScript(t, script, filepath.Join(data, "tables"), "HARK_DATA="+data) })
+	}
+}
+
+func runScript(t *testing.T, script, dir string, env ...string) {
+	cmd := exec.CommandContext(t.Context(), "bash", "-exc", script)
+	cmd.Dir = dir
+	cmd.Env = append([]string{"HOME=" + t.TempDir(), "LANG=C.UTF-8", "PATH=" + filepath.Dir(hark) + ":" + os.Getenv("PATH")}, env...)
+	if out, err := cmd.CombinedOutput(); err != nil || len(out) == 0 {
+		t.Errorf("%v:\n%s", err, out[max(len(out)-2000, 0):])
 	}
 }
 
