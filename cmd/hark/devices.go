@@ -114,7 +114,7 @@ func (f *devicesFlags) load() (*devices.List, error) {
 	if err != nil {
 		return nil, err
 	}
-	list, err := inventory.Load(dir)
+	list, err := inventory.In(dir).Load()
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s holds no list of devices: 'hark serve' keeps one, and --data names its folder", dir)
 	}

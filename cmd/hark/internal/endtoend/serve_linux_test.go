@@ -185,3 +185,27 @@ func TestOnlyTheNamedGroupMayAttach(t *testing.T) {
 		onScreen(t, cmd).await(t, want)
 	}
 }
+
+func TestFilesThatTheSensorDidNotWriteAreKept(t *testing.T) {
+	const notes = "camera, porch\nprinter, hall\n"
+	dir := dataDir(t)
+	paths := []string{writeIn(dir, "devices", notes), writeIn(dir, "memory", notes)}
+	got := run(t, floodCapture(1), "serve", "-", "--json", "--data", dir)
+	if got.status != 0 || len(incidentsIn(t, got.stdout)) == 0 {
+		t.Fatalf("the sensor did not work beside them: %+v", got)
+	}
+	for _, path := range paths {
+		if string(must(os.ReadFile(path))) != notes || !strings.Contains(got.stderr, path+" is left as it is") {
+			t.Errorf("%s was replaced, or the log does not name it: %s", path, got.stderr)
+		}
+		must(0, os.Remove(path))
+	}
+	for range 2 {
+		if got := run(t, floodCapture(1), "serve", "-", "--data", dir); strings.Contains(got.stderr, "ERROR") {
+			t.Errorf("with the sensor's own files: %s", got.stderr)
+		}
+	}
+	for _, path := range paths {
+		must(os.Stat(path))
+	}
+}

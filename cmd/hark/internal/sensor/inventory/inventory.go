@@ -2,16 +2,13 @@
 package inventory
 
 import (
-	"bufio"
-	"fmt"
 	"log/slog"
 	"math"
-	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/hark/hark/capture"
-	"github.com/hark/hark/capture/atomicfile"
+	"github.com/hark/hark/cmd/hark/internal/sensor/statefile"
 	"github.com/hark/hark/detect/timeline"
 	"github.com/hark/hark/features/devices"
 )
@@ -24,22 +21,14 @@ const (
 	maxLogged = 20
 )
 
-// Load reads the list that a sensor has saved in a folder.
-func Load(dir string) (*devices.List, error) {
-	file, err := os.Open(filepath.Join(dir, fileName))
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	list, err := devices.Read(bufio.NewReader(file))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", file.Name(), err)
-	}
-	return list, nil
-}
+// File is the place of a sensor's list.
+type File = statefile.File[*devices.List]
+
+// In returns the list's place in a data folder.
+func In(dir string) *File { return &File{Path: filepath.Join(dir, fileName), Read: devices.Read} }
 
 // Keep saves the timeline's latest list now and then, and once more when stop is closed.
-func Keep(dir string, line *timeline.Timeline, log *slog.Logger, failing func(error), stop <-chan struct{}) {
+func Keep(file *File, line *timeline.Timeline, log *slog.Logger, failing func(error), stop <-chan struct{}) {
 	var saved capture.Time
 	var noted map[string]string
 	for pause, stopped := firstPause, false; !stopped; pause = min(2*pause, longestPause) {
@@ -53,7 +42,7 @@ func Keep(dir string, line *timeline.Timeline, log *slog.Logger, failing func(er
 			continue
 		}
 		noted = logChanges(log, list, noted)
-		if err := atomicfile.Write(filepath.Join(dir, fileName), 0o600, list.Write); err != nil {
+		if err := file.Save(list); err != nil {
 			failing(err)
 			continue
 		}

@@ -19,16 +19,16 @@ import (
 
 // startDevices goes on from the saved list of devices, and keeps it saved.
 func (s *sensor) startDevices() error {
-	earlier, err := inventory.Load(s.folder.path)
+	file, failing := inventory.In(s.folder.path), s.trouble("the list of devices cannot be saved")
+	earlier, err := file.Load()
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		s.trouble("the list of devices begins anew")(err)
+		failing(err)
 	}
 	s.Engine.Devices = devices.New(earlier)
 	if earlier != nil {
 		s.timeline.RecallDevices(earlier)
 	}
-	failing := s.trouble("the list of devices cannot be saved")
-	s.background(func(stop <-chan struct{}) { inventory.Keep(s.folder.path, s.timeline, s.log, failing, stop) })
+	s.background(func(stop <-chan struct{}) { inventory.Keep(file, s.timeline, s.log, failing, stop) })
 	return nil
 }
 
