@@ -92,7 +92,7 @@ func (l *listener) reportOutage(batch *capture.Batch, state string) {
 // drain fills the batch until it is full or old, or the ring stays empty.
 func (l *listener) drain(batch *capture.Batch) error {
 	for len(batch.Records) < batchRecords && len(batch.Buffer) < batchBytes {
-		data, info, err := l.ring.ZeroCopyReadPacketData()
+		data, info, err := l.ring.next()
 		if err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gopacket/gopacket"
 	"github.com/gopacket/gopacket/afpacket"
 	"golang.org/x/net/bpf"
 	"golang.org/x/sys/unix"
@@ -23,6 +24,10 @@ const (
 	blockTimeout = 50 * time.Millisecond
 	// Each wait wakes the Go runtime's monitor many times, so an idle sensor waits long.
 	pollTimeout = 200 * time.Millisecond
+	// Busy traffic collects for maxGather, or until it fills a quarter of the ring. A sudden 5 Gb/s fills it all in that time.
+	maxGather = 25 * time.Millisecond
+	// frameHeader is about the bytes that the kernel puts before each packet.
+	frameHeader = 88
 )
 
 // ring is an open AF_PACKET socket.
@@ -31,6 +36,32 @@ type ring struct {
 	link   capture.Link
 	drops  uint // reported so far
 	device device
+	// polls is the library's count of waits, waited the time of the last, and filled the ring's bytes read since.
+	polls  int64
+	waited time.Time
+	filled int64
+}
+
+// next returns a packet that is valid until the next call.
+func (r *ring) next() ([]byte, gopacket.CaptureInfo, error) {
+	data, info, err := r.ZeroCopyReadPacketData()
+	r.filled += int64(len(data)) + frameHeader
+	if stats, _ := r.Stats(); stats.Polls != r.polls {
+		now := time.Now()
+		time.Sleep(gatherFor(r.filled, now.Sub(r.waited)))
+		r.polls, r.waited, r.filled = stats.Polls, now, 0
+	}
+	return data, info, err
+}
+
+// gatherFor says how long a reader that has caught up lets packets collect, given how many bytes came in the last span.
+// Waking for each block, with cold caches, would cost more than its packets' analysis.
+func gatherFor(bytes int64, span time.Duration) time.Duration {
+	perBlock := span.Seconds() * blockSize / float64(bytes)
+	if perBlock > maxGather.Seconds() {
+		return 0
+	}
+	return min(maxGather, time.Duration(perBlock*blockCount/4*float64(time.Second)))
 }
 
 func openRing(name string) (*ring, error) {

@@ -59,7 +59,7 @@ func AttachAlerts(config *engine.Config, out io.Writer, disguised bool) {
 // Alert returns an incident's alert record, with its newline. A disguised one holds no host or domain names.
 // Blocked says that a firewall rule is in force for it.
 func Alert(incident *detect.Incident, witness *packet.Packet, disguised, blocked bool) []byte {
-	out := appendWord(appendTime([]byte{'{'}, "timestamp", incident.Detected), "event_type", "alert")
+	out := appendWord(new(clock).append([]byte{'{'}, "timestamp", incident.Detected), "event_type", "alert")
 	number := incident.Records.First
 	if p := witness; p != nil {
 		out, number = (&tuple{p.Src.IP(), p.Dst.IP(), p.SrcPort, p.DstPort, p.Proto}).append(out), p.Number

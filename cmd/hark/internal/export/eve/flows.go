@@ -35,8 +35,11 @@ type FlowLog struct {
 	disguise disguise.Func
 	attacks  []attack // the oldest first
 	held     []heldFlow
-	first    int // of held that is still to be written
-	line     []byte
+	first    int     // of held that is still to be written
+	behind   *behind // or nil
+	// Only write uses these.
+	line  []byte
+	clock clock
 }
 
 type attack struct {
@@ -87,7 +90,7 @@ func (l *FlowLog) add(f *flow.Flow, stamp func(capture.Time) capture.Time) {
 	held := heldFlow{*f, f.End.Add(hold)}
 	held.Start, held.End = stamp(f.Start), stamp(f.End)
 	if l.inAttack(&held.Flow) {
-		l.write(&held.Flow, true)
+		l.emit(&held.Flow, true)
 		return
 	}
 	if len(l.held)-l.first >= maxHeld {
@@ -101,13 +104,24 @@ func (l *FlowLog) add(f *flow.Flow, stamp func(capture.Time) capture.Time) {
 
 func (l *FlowLog) release() {
 	f := &l.held[l.first].Flow
-	l.write(f, l.inAttack(f))
+	l.emit(f, l.inAttack(f))
 	l.first++
+}
+
+func (l *FlowLog) emit(f *flow.Flow, attack bool) {
+	if l.behind != nil {
+		l.behind.add(f, attack)
+	} else {
+		l.write(f, attack)
+	}
 }
 
 func (l *FlowLog) advance(window detect.Window) {
 	for l.first < len(l.held) && (window.Last || l.held[l.first].due <= window.End) {
 		l.release()
+	}
+	if l.behind != nil {
+		l.behind.handOver()
 	}
 	for i := range l.attacks {
 		if a := &l.attacks[i]; a.closed && a.forget == 0 {
@@ -119,6 +133,9 @@ func (l *FlowLog) advance(window detect.Window) {
 
 // inAttack errs towards privacy: the victim's own clients, who complete their exchanges, stay disguised.
 func (l *FlowLog) inAttack(f *flow.Flow) bool {
+	if len(l.attacks) == 0 {
+		return false
+	}
 	ways := [2]packet.Packet{
 		flow.Client: {Src: f.Client, Dst: f.Server, SrcPort: f.ClientPort, DstPort: f.ServerPort, Proto: f.Proto},
 		flow.Server: {Src: f.Server, Dst: f.Client, SrcPort: f.ServerPort, DstPort: f.ClientPort, Proto: f.Proto},
@@ -145,11 +162,11 @@ func (l *FlowLog) write(f *flow.Flow, attack bool) {
 	if !attack {
 		t.src, t.dst = l.disguise.IP(t.src), l.disguise.IP(t.dst)
 	}
-	out := appendWord(appendTime(append(l.line[:0], '{'), "timestamp", f.End), "event_type", "flow")
+	out := appendWord(l.clock.append(append(l.line[:0], '{'), "timestamp", f.End), "event_type", "flow")
 	out = append(appendKey(t.append(out), "flow"), '{')
 	out = appendNumber(appendNumber(out, "pkts_toserver", f.Packets[flow.Client]), "pkts_toclient", f.Packets[flow.Server])
 	out = appendNumber(appendNumber(out, "bytes_toserver", f.Bytes[flow.Client]), "bytes_toclient", f.Bytes[flow.Server])
-	out = appendTime(appendTime(out, "start", f.Start), "end", f.End)
+	out = l.clock.append(l.clock.append(out, "start", f.Start), "end", f.End)
 	out = appendNumber(out, "age", uint64(max(f.End.UTC().Unix()-f.Start.UTC().Unix(), 0))) // as Suricata counts it
 	out = appendWord(appendWord(out, "state", f.State()), "reason", reasons[f.Reason])
 	l.line = append(strconv.AppendBool(appendKey(out, "alerted"), attack), '}', '}', '\n')

@@ -104,11 +104,22 @@ func appendAddress(out []byte, key string, address netip.Addr) []byte {
 	return append(address.AppendTo(append(appendKey(out, key), '"')), '"')
 }
 
-func appendTime(out []byte, key string, t capture.Time) []byte {
-	// RFC 3339 has a fast path in package time; Suricata adds microseconds and a zone without a colon.
-	out = t.UTC().AppendFormat(append(appendKey(out, key), '"'), time.RFC3339)
-	dot := len(out) - 1
-	out = strconv.AppendInt(out[:dot], int64(1e6+t.UTC().Nanosecond()/1e3), 10)
-	out[dot] = '.'
-	return append(out, `+0000"`...)
+// clock spells times as Suricata does. It remembers the last minute that it spelled, since most times share it.
+type clock struct {
+	minute capture.Time
+	prefix []byte
+}
+
+func (c *clock) append(out []byte, key string, t capture.Time) []byte {
+	if c.prefix == nil || t < c.minute || t.Sub(c.minute) >= time.Minute {
+		minute := t.UTC().Truncate(time.Minute)
+		c.minute, c.prefix = capture.At(minute), minute.AppendFormat(c.prefix[:0], `"2006-01-02T15:04:`)
+	}
+	out = append(append(appendKey(out, key), c.prefix...), `00.000000+0000"`...)
+	digits, micros := out[len(out)-len(`00.000000+0000"`):], uint32(t.Sub(c.minute)/time.Microsecond)
+	for _, at := range [...]int{8, 7, 6, 5, 4, 3, 1, 0} {
+		digits[at] += byte(micros % 10)
+		micros /= 10
+	}
+	return out
 }

@@ -68,7 +68,8 @@ func NewRecorder(limits Limits, firstChunk int64) *Recorder {
 func (r *Recorder) Observe(run *detect.Run, stamp func(capture.Time) capture.Time) {
 	rows := describer{run: run}
 	for i := range run.Records {
-		r.ring.add(rows.describe(i), stamp(run.Records[i].Time), &run.Records[i])
+		record := &run.Records[i]
+		rows.describe(i, r.ring.add(run.First+uint64(i), stamp(record.Time), record))
 	}
 }
 

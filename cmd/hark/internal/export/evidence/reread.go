@@ -37,7 +37,9 @@ func Reread(open func() (capture.Source, error), incident *detect.Incident, marg
 				decoder.Decode(&rows, record, run.First)
 			}
 			run.Records[0], run.Frames, run.Packets = *record, rows.Frames, rows.Packets
-			if f := (&describer{run: &run}).describe(0); wanted.wants(&f) && !yield(Item{run.First, *record}, nil) {
+			var f facts
+			(&describer{run: &run}).describe(0, &f)
+			if wanted.wants(&f) && !yield(Item{run.First, *record}, nil) {
 				return errEnough
 			}
 			return nil

@@ -41,13 +41,17 @@ type entry struct {
 
 const entrySize = int(unsafe.Sizeof(entry{}))
 
-func (r *ring) add(f facts, stamp capture.Time, record *capture.Record) {
+// add stores a record, and returns the place for its facts.
+func (r *ring) add(number uint64, stamp capture.Time, record *capture.Record) *facts {
 	if len(r.blocks) == 0 || r.blocks[len(r.blocks)-1].full() {
 		r.startBlock(record.Time)
 	}
 	b := r.blocks[len(r.blocks)-1]
-	b.data = appendItem(b.data, f.number, stamp, record)
-	b.entries = append(b.entries, entry{facts: f, end: int32(len(b.data))})
+	b.data = appendItem(b.data, number, stamp, record)
+	b.entries = append(b.entries, entry{})
+	e := b.last()
+	e.end = int32(len(b.data))
+	return &e.facts
 }
 
 func (b *block) last() *entry { return &b.entries[len(b.entries)-1] }
@@ -72,6 +76,11 @@ func (r *ring) startBlock(now capture.Time) {
 		r.leaving(b.last().number)
 		r.forgotten = b.last().facts
 		next = block{entries: b.entries[:0], data: b.data[:0]}
+	}
+	if old == 0 && len(r.blocks) > 0 {
+		// Sized like the last, with an eighth to spare: a block that grows from nothing leaves four times its size in garbage.
+		last := r.blocks[len(r.blocks)-1]
+		next = block{entries: make([]entry, 0, len(last.entries)*9/8), data: make([]byte, 0, min(len(last.data), blockSize)*9/8)}
 	}
 	r.blocks = append(slices.Delete(r.blocks, 0, old), &next)
 }

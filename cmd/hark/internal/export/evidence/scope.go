@@ -29,16 +29,17 @@ type describer struct {
 	frame, packet int
 }
 
-func (d *describer) describe(index int) facts {
+// describe fills in facts that are zero. They are written in place, since copying them stalls the processor.
+func (d *describer) describe(index int, f *facts) {
 	record, frames, packets := &d.run.Records[index], d.run.Frames, d.run.Packets
-	f := facts{number: d.run.First + uint64(index), time: record.Time, kind: record.Kind}
+	f.number, f.time, f.kind = d.run.First+uint64(index), record.Time, record.Kind
 	if record.Body != nil {
 		low, high := record.Body.Edges()
 		f.lowHz, f.highHz = float32(low), float32(high)
 		if survey := record.Survey(); survey != nil {
 			f.mhz = survey.MHz
 		}
-		return f
+		return
 	}
 	f.radio = record.Radio()
 	for ; d.frame < len(frames) && frames[d.frame].Number <= f.number; d.frame++ {
@@ -47,7 +48,6 @@ func (d *describer) describe(index int) facts {
 	for ; d.packet < len(packets) && packets[d.packet].Number <= f.number; d.packet++ {
 		f.src, f.dst, f.ip = packets[d.packet].Src, packets[d.packet].Dst, true
 	}
-	return f
 }
 
 // selector picks an incident's records: those in its scope, from a margin before its start to one after its end.

@@ -43,7 +43,9 @@ func (s *sensor) startEVE() error {
 			behind(fmt.Errorf("%d records left out so far", now))
 		}
 	}})
-	eve.NewFlowLog(s.eve, hide).Attach(&s.Engine, s.stamp)
+	flows := eve.NewFlowLog(s.eve, hide)
+	flows.Attach(&s.Engine, s.stamp)
+	s.atEnd(flows.WriteBehind())
 	return nil
 }
 

@@ -23,8 +23,12 @@ type Spool struct {
 	closed  bool
 }
 
-// writeTimeout is how long an output may take nothing before it counts as stuck.
-const writeTimeout = 5 * time.Second
+const (
+	// writeTimeout is how long an output may take nothing before it counts as stuck.
+	writeTimeout = 5 * time.Second
+	// After a write of less than smallWrite bytes, lines collect for gatherTime. Waking costs more than a line does.
+	smallWrite, gatherTime = 64 << 10, time.Millisecond
+)
 
 // Start returns a spool that holds up to limit bytes while it writes as many to out. It tells onError of
 // each write that fails.
@@ -45,6 +49,9 @@ func Start(out io.Writer, limit int, onError func(error)) *Spool {
 			}
 			if _, err := out.Write(batch); err != nil {
 				onError(err)
+			}
+			if len(batch) < smallWrite && !closed {
+				time.Sleep(gatherTime)
 			}
 		}
 	}()
