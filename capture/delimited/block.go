@@ -181,16 +181,14 @@ func (s *Spellings) findRepeats(rows int) {
 		earlier := lastRow[hash]
 		lastRow[hash] = uint8(row)
 		code := int(s.Codes[earlier])
+		s.Rows[uint8(count)] = uint8(row) // stays only if the row is new
 		if s.keys[earlier] != key {
 			code = count
 			count++
 		}
 		s.Codes[uint8(row)] = uint8(code)
 	}
-	for row := uint8(rows - 1); row > 0; row-- {
-		s.Rows[s.Codes[row]] = row
-	}
-	s.Count, s.Rows[0] = count, 0
+	s.Count = count
 }
 
 // takeAll gives each row a spelling of its own.

@@ -68,6 +68,7 @@ func (r *Reader) wholeRows(text []byte, ended bool) (end, lines int, unquoted bo
 
 // hasBareReturn says that a carriage return ends a line by itself. The text ends in a line feed.
 func hasBareReturn(text []byte) bool {
+	text = text[wideReturns(text):]
 	for {
 		at := bytes.IndexByte(text, '\r')
 		if at < 0 || text[at+1] != '\n' {

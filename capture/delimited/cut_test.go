@@ -76,7 +76,7 @@ func TestPiecesGiveWhatTheWholeGives(t *testing.T) {
 }
 
 func TestBlocksReadNumbersAsStrconvDoes(t *testing.T) {
-	field := rapid.StringMatching(`-?[0-9]{0,12}\.?[0-9]{0,12}[x.:/é]?|0\.0|[0-9]{1,3}(\.[0-9]{1,4})?|[1-9][0-9]{0,4}\.[0-9]{13}|9007199254740993`)
+	field := rapid.StringMatching(`-?[0-9]{0,12}\.?[0-9]{0,12}[x.:/é]?|0\.0|[0-9]{1,3}(\.[0-9]{1,4})?|[1-9][0-9]{0,4}\.[0-9]{13}|9007199254740993|-?[0-9]\.?[0-9]{0,3}[eE][+-]?[0-9]{0,2}`)
 	rapid.Check(t, func(t *rapid.T) {
 		fields := rapid.SliceOfN(field, 60, 60).Draw(t, "fields")
 		r, _ := NewReader(strings.NewReader("a,b\n0,0.5\n1,"+strings.Join(fields, "\n1,")+"\n"), Options{Lookahead: 2})
@@ -95,6 +95,19 @@ func TestBlocksReadNumbersAsStrconvDoes(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestABareReturnIsFoundAnywhere(t *testing.T) {
+	for at := range 200 {
+		text := []byte(strings.Repeat("1,2\r\n", 41))
+		if hasBareReturn(text[at:]) {
+			t.Fatalf("from byte %d it finds one too many", at)
+		}
+		text[at], text[at+1] = '\r', '7'
+		if !hasBareReturn(text) {
+			t.Fatalf("it misses one at byte %d", at)
+		}
+	}
 }
 
 func FuzzBlocks(f *testing.F) {

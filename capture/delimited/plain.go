@@ -1,6 +1,7 @@
 package delimited
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 	"math/bits"
@@ -9,7 +10,7 @@ import (
 
 var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18}
 
-// plainNumber reads a number such as -123.456, and rounds as strconv does.
+// plainNumber reads a number such as -123.456 or 2.1e-05, and rounds as strconv does.
 func plainNumber(field []byte) (value float64, ok bool) {
 	text := field
 	if len(text) > 0 && text[0] == '-' {
@@ -22,6 +23,9 @@ func plainNumber(field []byte) (value float64, ok bool) {
 		whole, rest = leadingDigits(whole, rest[1:])
 	}
 	switch count += decimals; {
+	case count > 0 && len(rest) > 0 && rest[0]|0x20 == 'e':
+		value, err := strconv.ParseFloat(string(field), 64)
+		return value, err == nil && !bytes.Contains(rest, []byte("_"))
 	case len(rest) > 0 || count == 0:
 		return 0, false
 	case count >= len(powersOfTen):

@@ -17,6 +17,17 @@ func wideStarts(dst []uint32, text []byte, separator byte) (count, scanned int) 
 //go:noescape
 func startsAVX2(dst []uint32, text []byte, separator byte) (count, scanned int)
 
+// wideReturns passes over text in whole steps, for as long as a line feed follows each carriage return.
+func wideReturns(text []byte) (scanned int) {
+	if !hasAVX2 {
+		return 0
+	}
+	return returnsAVX2(text)
+}
+
+//go:noescape
+func returnsAVX2(text []byte) (scanned int)
+
 func shortKeys(keys []uint64, text []byte, starts []uint32, width int) (anyLong, varied bool) {
 	if !hasAVX2 {
 		return shortKeysPlain(keys, text, starts, width)

@@ -69,6 +69,33 @@ done:
 	VZEROUPPER
 	RET
 
+// func returnsAVX2(text []byte) (scanned int)
+TEXT ·returnsAVX2(SB), NOSPLIT, $0-32
+	MOVQ         text_base+0(FP), SI
+	MOVQ         text_len+8(FP), R9
+	MOVL         $13, AX
+	VMOVD        AX, X0
+	VPBROADCASTB X0, Y0
+	MOVL         $10, AX
+	VMOVD        AX, X1
+	VPBROADCASTB X1, Y1
+	SUBQ         $33, R9
+	MOVQ         $-32, DX
+
+step:
+	ADDQ     $32, DX
+	CMPQ     DX, R9
+	JGT      done
+	VPCMPEQB (SI)(DX*1), Y0, Y2
+	VPCMPEQB 1(SI)(DX*1), Y1, Y3
+	VPTEST   Y2, Y3              // carries if each return has its line feed
+	JCS      step
+
+done:
+	MOVQ DX, scanned+24(FP)
+	VZEROUPPER
+	RET
+
 // func shortKeysBMI2(keys []uint64, text *byte, starts *uint32, width int) (anyLong, varied bool)
 // R10 and R11 gather the bits that some and that all keys have, and R12 those of the counts of spare bytes.
 TEXT ·shortKeysBMI2(SB), NOSPLIT, $0-50

@@ -39,7 +39,7 @@ type Sensor struct {
 	X, Y float64
 }
 
-var folderName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,63}$`)
+var folderName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]*$`)
 
 // recordings plays the scene once for each sensor, with that sensor at the origin. The radios and the attack are
 // the same each time; the traffic is alike, but not frame for frame.
@@ -53,7 +53,7 @@ func (p *sitePart) recordings(scene *airPart, s setup) ([]Recording, error) {
 	}
 	heard, sources := map[string][]Recording{}, []capture.Source{}
 	for i, sensor := range p.Sensors {
-		if !folderName.MatchString(sensor.Name) || heard[sensor.Name] != nil {
+		if len(sensor.Name) > 64 || !folderName.MatchString(sensor.Name) || heard[sensor.Name] != nil {
 			return nil, errors.New("each sensor needs a name of its own, in small letters, digits, - and _")
 		}
 		view := *scene

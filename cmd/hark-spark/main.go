@@ -10,7 +10,7 @@ import (
 
 	"github.com/hark/hark/cmd/hark-spark/internal/spark"
 	"github.com/hark/hark/cmd/internal/cli"
-	"github.com/hark/hark/features/vec"
+	"github.com/hark/hark/cmd/internal/hugeheap"
 	"github.com/hark/hark/tui/inert"
 )
 
@@ -30,7 +30,7 @@ func newRoot() *cobra.Command {
 		Hidden: true,
 		Args:   cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			vec.PreferHugeHeap()
+			hugeheap.Prefer()
 			err := spark.Serve(cmd.Context(), args, cmd.InOrStdin(), cmd.OutOrStdout())
 			if err != nil { // Spark reports only what it has read of standard error by the time the process ends
 				cmd.PrintErrln("hark-spark:", inert.Lines(err.Error()))

@@ -5,15 +5,33 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hark/hark/cmd/internal/cli"
+	"github.com/hark/hark/cmd/internal/hugeheap"
 )
 
 // version is set by the release build.
 var version string
 
-func main() { cli.Main(newRoot()) }
+func main() {
+	if hugeheap.ForTable {
+		collectForTable()
+		// A small table takes little longer than the program's start, so the other commands are not built.
+		root := bareRoot()
+		root.AddCommand(tableCommands()...)
+		cli.Main(root)
+	}
+	cli.Main(newRoot())
+}
+
+func tableCommands() []*cobra.Command {
+	return []*cobra.Command{newTrainCommand(), newEvalCommand(), newPredictCommand(), newClusterCommand()}
+}
+
+func bareRoot() *cobra.Command {
+	return cli.Root("hark", "Listen to a wireless or IoT network and say, with evidence, when it is attacked", version)
+}
 
 func newRoot() *cobra.Command {
-	root := cli.Root("hark", "Listen to a wireless or IoT network and say, with evidence, when it is attacked", version)
+	root := bareRoot()
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title})
 		for _, command := range commands {
@@ -24,6 +42,6 @@ func newRoot() *cobra.Command {
 	group("The console:", newDemoCommand(), newReplayCommand(), newWatchCommand())
 	group("Recordings:", newScanCommand(), newDevicesCommand(), newFeaturesCommand(), newEnrollCommand(), newSimCommand(), newROCCommand())
 	group("The sensor:", newRadiosCommand(), newServeCommand(), newJoinCommand(), newAttachCommand(), newIncidentsCommand(), newAckCommand(), newExportCommand(), newReportCommand(), newBlockCommand(), newNoticeCommand())
-	group("Tables:", roomy(newTrainCommand()), roomy(newEvalCommand()), roomy(newPredictCommand()), roomy(newClusterCommand()))
+	group("Tables:", tableCommands()...)
 	return root
 }

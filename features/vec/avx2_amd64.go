@@ -86,7 +86,7 @@ func tile1(c *float32, a *float32, b *float32, tiles int, width int, steps int, 
 func transposeEight(dst *float32, stride int, data *float32, cols int, rows *[8]int32)
 
 //go:noescape
-func logAVX2(x []float64)
+func standardiseAVX2(dst []float32, x []float64, knee float64, mean float64, deviation float64, largest float64, farthest float64) int
 
 //go:noescape
 func addMomentsAVX2(sums *float64, row []float32, weight float64)

@@ -2351,65 +2351,174 @@ next:
 	VZEROUPPER
 	RET
 
-// func logAVX2(x []float64)
+// func standardiseAVX2(dst []float32, x []float64, knee float64, mean float64, deviation float64, largest float64, farthest float64) int
 // Requires: AVX, AVX2
-TEXT ·logAVX2(SB), NOSPLIT, $0-24
-	MOVQ x_base+0(FP), AX
-	MOVQ x_len+8(FP), CX
-	CMPQ CX, $0x04
-	JL   next_end
+TEXT ·standardiseAVX2(SB), NOSPLIT, $0-96
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	VXORPS       Y0, Y0, Y0
+	VBROADCASTSD knee+48(FP), Y1
+	VBROADCASTSD mean+56(FP), Y2
+	VBROADCASTSD deviation+64(FP), Y3
+	VBROADCASTSD largest+72(FP), Y4
+	VBROADCASTSD farthest+80(FP), Y5
+	VXORPS       Y6, Y6, Y6
+	VSUBPD       Y5, Y6, Y6
+	CMPQ         DX, $0x04
+	JL           next_end
 
 next:
-	VMOVUPS (AX), Y0
-	VANDPD  all000fffffffffffff<>+0(SB), Y0, Y1
-	VORPD   all3fe0000000000000<>+0(SB), Y1, Y1
-	VPSRLQ  $0x34, Y0, Y0
-	VORPD   all4330000000000000<>+0(SB), Y0, Y0
-	VSUBPD  all43300000000003fe<>+0(SB), Y0, Y2
-	VCMPPD  $0x02, all3fe6a09e667f3bcd<>+0(SB), Y1, Y0
-	VANDPD  all3ff0000000000000<>+0(SB), Y0, Y3
-	VSUBPD  Y3, Y2, Y2
-	VANDPD  Y1, Y0, Y0
-	VADDPD  Y0, Y1, Y0
-	VSUBPD  all3ff0000000000000<>+0(SB), Y0, Y0
-	VADDPD  all4000000000000000<>+0(SB), Y0, Y1
-	VDIVPD  Y1, Y0, Y1
-	VMULPD  Y1, Y1, Y3
-	VMULPD  Y3, Y3, Y4
-	VMOVUPS all3fc2f112df3e5244<>+0(SB), Y5
-	VMULPD  Y4, Y5, Y5
-	VADDPD  all3fc7466496cb03de<>+0(SB), Y5, Y5
-	VMULPD  Y4, Y5, Y5
-	VADDPD  all3fd2492494229359<>+0(SB), Y5, Y5
-	VMULPD  Y4, Y5, Y5
-	VADDPD  all3fe5555555555593<>+0(SB), Y5, Y5
-	VMOVUPS all3fc39a09d078c69f<>+0(SB), Y6
-	VMULPD  Y4, Y6, Y6
-	VADDPD  all3fcc71c51d8e78af<>+0(SB), Y6, Y6
-	VMULPD  Y4, Y6, Y6
-	VADDPD  all3fd999999997fa04<>+0(SB), Y6, Y6
-	VMULPD  Y5, Y3, Y3
-	VMULPD  Y6, Y4, Y4
-	VADDPD  Y4, Y3, Y3
-	VMULPD  all3fe0000000000000<>+0(SB), Y0, Y4
-	VMULPD  Y0, Y4, Y4
-	VADDPD  Y3, Y4, Y3
-	VMULPD  Y3, Y1, Y1
-	VMULPD  all3dea39ef35793c76<>+0(SB), Y2, Y3
-	VADDPD  Y3, Y1, Y1
-	VSUBPD  Y1, Y4, Y1
-	VSUBPD  Y0, Y1, Y0
-	VMULPD  all3fe62e42fee00000<>+0(SB), Y2, Y1
-	VSUBPD  Y0, Y1, Y0
-	VMOVUPD Y0, (AX)
-	ADDQ    $0x20, AX
-	SUBQ    $0x04, CX
-	CMPQ    CX, $0x04
-	JGE     next
+	VMOVUPS  (CX), Y7
+	VANDPD   all7fffffffffffffff<>+0(SB), Y7, Y8
+	VCMPPD   $0x06, Y4, Y8, Y9
+	VORPD    Y9, Y0, Y0
+	VXORPS   Y9, Y9, Y9
+	VUCOMISD X9, X1
+	JEQ      compressed
+	VXORPD   Y8, Y7, Y7
+	VDIVPD   Y1, Y8, Y8
+	VADDPD   all3ff0000000000000<>+0(SB), Y8, Y8
+	VANDPD   all000fffffffffffff<>+0(SB), Y8, Y9
+	VORPD    all3fe0000000000000<>+0(SB), Y9, Y9
+	VPSRLQ   $0x34, Y8, Y8
+	VORPD    all4330000000000000<>+0(SB), Y8, Y8
+	VSUBPD   all43300000000003fe<>+0(SB), Y8, Y10
+	VCMPPD   $0x02, all3fe6a09e667f3bcd<>+0(SB), Y9, Y8
+	VANDPD   all3ff0000000000000<>+0(SB), Y8, Y11
+	VSUBPD   Y11, Y10, Y10
+	VANDPD   Y9, Y8, Y8
+	VADDPD   Y8, Y9, Y8
+	VSUBPD   all3ff0000000000000<>+0(SB), Y8, Y8
+	VADDPD   all4000000000000000<>+0(SB), Y8, Y9
+	VDIVPD   Y9, Y8, Y9
+	VMULPD   Y9, Y9, Y11
+	VMULPD   Y11, Y11, Y12
+	VMOVUPS  all3fc2f112df3e5244<>+0(SB), Y13
+	VMULPD   Y12, Y13, Y13
+	VADDPD   all3fc7466496cb03de<>+0(SB), Y13, Y13
+	VMULPD   Y12, Y13, Y13
+	VADDPD   all3fd2492494229359<>+0(SB), Y13, Y13
+	VMULPD   Y12, Y13, Y13
+	VADDPD   all3fe5555555555593<>+0(SB), Y13, Y13
+	VMOVUPS  all3fc39a09d078c69f<>+0(SB), Y14
+	VMULPD   Y12, Y14, Y14
+	VADDPD   all3fcc71c51d8e78af<>+0(SB), Y14, Y14
+	VMULPD   Y12, Y14, Y14
+	VADDPD   all3fd999999997fa04<>+0(SB), Y14, Y14
+	VMULPD   Y13, Y11, Y11
+	VMULPD   Y14, Y12, Y12
+	VADDPD   Y12, Y11, Y11
+	VMULPD   all3fe0000000000000<>+0(SB), Y8, Y12
+	VMULPD   Y8, Y12, Y12
+	VADDPD   Y11, Y12, Y11
+	VMULPD   Y11, Y9, Y9
+	VMULPD   all3dea39ef35793c76<>+0(SB), Y10, Y11
+	VADDPD   Y11, Y9, Y9
+	VSUBPD   Y9, Y12, Y9
+	VSUBPD   Y8, Y9, Y8
+	VMULPD   all3fe62e42fee00000<>+0(SB), Y10, Y9
+	VSUBPD   Y8, Y9, Y8
+	VORPD    Y8, Y7, Y7
+
+compressed:
+	VSUBPD     Y2, Y7, Y7
+	VDIVPD     Y3, Y7, Y7
+	VMINPD     Y5, Y7, Y7
+	VMAXPD     Y6, Y7, Y7
+	VCVTPD2PSY Y7, X7
+	VMOVUPS    X7, (AX)
+	ADDQ       $0x20, CX
+	ADDQ       $0x10, AX
+	SUBQ       $0x04, DX
+	CMPQ       DX, $0x04
+	JGE        next
 
 next_end:
+	MOVQ       DX, BX
+	ADDQ       DX, BX
+	MOVQ       BX, SI
+	LEAQ       masks<>+0(SB), BX
+	NEGQ       SI
+	VMOVUPS    128(BX)(SI*4), Y7
+	VMASKMOVPS (CX), Y7, Y7
+	VANDPD     all7fffffffffffffff<>+0(SB), Y7, Y8
+	VCMPPD     $0x06, Y4, Y8, Y4
+	VORPD      Y4, Y0, Y0
+	VXORPS     Y4, Y4, Y4
+	VUCOMISD   X4, X1
+	JEQ        last_compressed
+	VXORPD     Y8, Y7, Y4
+	VDIVPD     Y1, Y8, Y1
+	VADDPD     all3ff0000000000000<>+0(SB), Y1, Y1
+	VANDPD     all000fffffffffffff<>+0(SB), Y1, Y7
+	VORPD      all3fe0000000000000<>+0(SB), Y7, Y7
+	VPSRLQ     $0x34, Y1, Y1
+	VORPD      all4330000000000000<>+0(SB), Y1, Y1
+	VSUBPD     all43300000000003fe<>+0(SB), Y1, Y8
+	VCMPPD     $0x02, all3fe6a09e667f3bcd<>+0(SB), Y7, Y1
+	VANDPD     all3ff0000000000000<>+0(SB), Y1, Y9
+	VSUBPD     Y9, Y8, Y8
+	VANDPD     Y7, Y1, Y1
+	VADDPD     Y1, Y7, Y1
+	VSUBPD     all3ff0000000000000<>+0(SB), Y1, Y1
+	VADDPD     all4000000000000000<>+0(SB), Y1, Y7
+	VDIVPD     Y7, Y1, Y7
+	VMULPD     Y7, Y7, Y9
+	VMULPD     Y9, Y9, Y10
+	VMOVUPS    all3fc2f112df3e5244<>+0(SB), Y11
+	VMULPD     Y10, Y11, Y11
+	VADDPD     all3fc7466496cb03de<>+0(SB), Y11, Y11
+	VMULPD     Y10, Y11, Y11
+	VADDPD     all3fd2492494229359<>+0(SB), Y11, Y11
+	VMULPD     Y10, Y11, Y11
+	VADDPD     all3fe5555555555593<>+0(SB), Y11, Y11
+	VMOVUPS    all3fc39a09d078c69f<>+0(SB), Y12
+	VMULPD     Y10, Y12, Y12
+	VADDPD     all3fcc71c51d8e78af<>+0(SB), Y12, Y12
+	VMULPD     Y10, Y12, Y12
+	VADDPD     all3fd999999997fa04<>+0(SB), Y12, Y12
+	VMULPD     Y11, Y9, Y9
+	VMULPD     Y12, Y10, Y10
+	VADDPD     Y10, Y9, Y9
+	VMULPD     all3fe0000000000000<>+0(SB), Y1, Y10
+	VMULPD     Y1, Y10, Y10
+	VADDPD     Y9, Y10, Y9
+	VMULPD     Y9, Y7, Y7
+	VMULPD     all3dea39ef35793c76<>+0(SB), Y8, Y9
+	VADDPD     Y9, Y7, Y7
+	VSUBPD     Y7, Y10, Y7
+	VSUBPD     Y1, Y7, Y1
+	VMULPD     all3fe62e42fee00000<>+0(SB), Y8, Y7
+	VSUBPD     Y1, Y7, Y1
+	VORPD      Y1, Y4, Y7
+
+last_compressed:
+	VSUBPD     Y2, Y7, Y1
+	VDIVPD     Y3, Y1, Y1
+	VMINPD     Y5, Y1, Y1
+	VMAXPD     Y6, Y1, Y1
+	VCVTPD2PSY Y1, X1
+	LEAQ       masks<>+0(SB), CX
+	NEGQ       DX
+	VMOVUPS    128(CX)(DX*4), Y2
+	VMASKMOVPS X1, X2, (AX)
+	VMOVMSKPD  Y0, AX
+	MOVQ       AX, ret+88(FP)
 	VZEROUPPER
 	RET
+
+DATA all7fffffffffffffff<>+0(SB)/8, $0x7fffffffffffffff
+DATA all7fffffffffffffff<>+8(SB)/8, $0x7fffffffffffffff
+DATA all7fffffffffffffff<>+16(SB)/8, $0x7fffffffffffffff
+DATA all7fffffffffffffff<>+24(SB)/8, $0x7fffffffffffffff
+GLOBL all7fffffffffffffff<>(SB), RODATA|NOPTR, $32
+
+DATA all3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
+DATA all3ff0000000000000<>+8(SB)/8, $0x3ff0000000000000
+DATA all3ff0000000000000<>+16(SB)/8, $0x3ff0000000000000
+DATA all3ff0000000000000<>+24(SB)/8, $0x3ff0000000000000
+GLOBL all3ff0000000000000<>(SB), RODATA|NOPTR, $32
 
 DATA all000fffffffffffff<>+0(SB)/8, $0x000fffffffffffff
 DATA all000fffffffffffff<>+8(SB)/8, $0x000fffffffffffff
@@ -2440,12 +2549,6 @@ DATA all3fe6a09e667f3bcd<>+8(SB)/8, $0x3fe6a09e667f3bcd
 DATA all3fe6a09e667f3bcd<>+16(SB)/8, $0x3fe6a09e667f3bcd
 DATA all3fe6a09e667f3bcd<>+24(SB)/8, $0x3fe6a09e667f3bcd
 GLOBL all3fe6a09e667f3bcd<>(SB), RODATA|NOPTR, $32
-
-DATA all3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
-DATA all3ff0000000000000<>+8(SB)/8, $0x3ff0000000000000
-DATA all3ff0000000000000<>+16(SB)/8, $0x3ff0000000000000
-DATA all3ff0000000000000<>+24(SB)/8, $0x3ff0000000000000
-GLOBL all3ff0000000000000<>(SB), RODATA|NOPTR, $32
 
 DATA all4000000000000000<>+0(SB)/8, $0x4000000000000000
 DATA all4000000000000000<>+8(SB)/8, $0x4000000000000000

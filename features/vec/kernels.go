@@ -24,11 +24,11 @@ func swish(x, slope []float32)                         { swishPlain(x, slope) }
 func adam(weights, gradient, mean, square []float32, beta1, beta2, rate float32) {
 	adamPlain(weights, gradient, mean, square, beta1, beta2, rate)
 }
-func firstBelow(x []float32, limit float32) int             { return firstBelowPlain(x, limit) }
-func gemm(c, a, b []float32, m, n, k, aRow, aCol int)       { gemmPlain(c, a, b, m, n, k, aRow, aCol) }
-func fill(dst []float32, v float32)                         { fillPlain(dst, v) }
-func logs(x []float64)                                      { logsPlain(x) }
-func addMoments(sums []quad, row []float32, weight float64) { addMomentsPlain(sums, row, weight) }
+func firstBelow(x []float32, limit float32) int              { return firstBelowPlain(x, limit) }
+func gemm(c, a, b []float32, m, n, k, aRow, aCol int)        { gemmPlain(c, a, b, m, n, k, aRow, aCol) }
+func fill(dst []float32, v float32)                          { fillPlain(dst, v) }
+func standardise(dst []float32, x []float64, s Scaling) bool { return standardisePlain(dst, x, s) }
+func addMoments(sums []quad, row []float32, weight float64)  { addMomentsPlain(sums, row, weight) }
 func keepNearer(nearest []float32, labels []int32, distances []float32, label int32) {
 	keepNearerPlain(nearest, labels, distances, label)
 }

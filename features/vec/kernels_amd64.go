@@ -187,13 +187,11 @@ func leastByLane(least *[8]float32, x []float32) {
 	}
 }
 
-func logs(x []float64) {
-	done := 0
+func standardise(dst []float32, x []float64, s Scaling) bool {
 	if hasAVX2 {
-		done = len(x) &^ 3
-		logAVX2(x[:done])
+		return standardiseAVX2(dst, x, s.Knee, s.Mean, s.Deviation, Largest, farthest) == 0
 	}
-	logsPlain(x[done:])
+	return standardisePlain(dst, x, s)
 }
 
 func addMoments(sums []quad, row []float32, weight float64) {

@@ -3,6 +3,3 @@
 package vec
 
 func preferHugePages(uintptr, int) {}
-
-// PreferHugeHeap does nothing but on Linux.
-func PreferHugeHeap() {}

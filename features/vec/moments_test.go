@@ -35,18 +35,32 @@ func TestMomentsMatchTwoPasses(t *testing.T) {
 	}
 }
 
-func TestLogRoundsAsMathDoes(t *testing.T) {
+func TestScalingRoundsAlikeForOneAndMany(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
-	x := []float64{1, 2, math.Sqrt2, math.MaxFloat64, 1.5}
-	for range 10_000 {
-		x = append(x, 1+math.Exp(20*rng.NormFloat64()))
-	}
-	logs := slices.Clone(x)
-	Log(logs)
-	for i, v := range x {
-		if logs[i] != math.Log(v) {
-			t.Fatalf("the logarithm of %v is %v, want %v", v, logs[i], math.Log(v))
+	for round := range 2000 {
+		s := Scaling{Knee: float64(round%3) * rng.Float64(), Mean: rng.NormFloat64(), Deviation: math.Exp(3 * rng.NormFloat64())}
+		x := []float64{0, 1, -1, math.Sqrt2 - 1, Largest}[:round%5]
+		for range round % 19 {
+			x = append(x, rng.NormFloat64()*math.Exp(10*rng.NormFloat64()))
 		}
+		got := random(rng, len(x))
+		if !s.Apply(got, x) || !math.IsNaN(float64(got[:len(x)+1][len(x)])) {
+			t.Fatalf("%v was refused, or its end was passed", x)
+		}
+		for i, v := range x {
+			if got[i] != s.Of(v) {
+				t.Fatalf("%+v makes %v of %v, want %v", s, got[i], v, s.Of(v))
+			}
+		}
+		if len(x) > 0 {
+			x[rng.IntN(len(x))] = []float64{math.NaN(), math.Inf(1), -2 * Largest}[rng.IntN(3)]
+			if s.Apply(got, x) {
+				t.Fatalf("%v was taken", x)
+			}
+		}
+	}
+	if got := (Scaling{Knee: 2, Mean: 1, Deviation: 4}).Of(2 - 2*math.E); got != -0.5 {
+		t.Errorf("got %v, want -0.5", got)
 	}
 }
 

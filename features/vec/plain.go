@@ -251,10 +251,12 @@ func leastByLanePlain(least *[8]float32, x []float32) {
 	}
 }
 
-func logsPlain(x []float64) {
+func standardisePlain(dst []float32, x []float64, s Scaling) bool {
+	within := true
 	for i, v := range x {
-		x[i] = math.Log(v)
+		dst[i], within = s.Of(v), within && math.Abs(v) <= Largest
 	}
+	return within
 }
 
 func addMomentsPlain(sums []quad, row []float32, weight float64) {

@@ -38,9 +38,6 @@ func Exp(dst []float32, alpha float32, x []float32) { exp(dst, x[:len(dst)], alp
 // subnormal range, where processors slow down, to be multiplied safely.
 const ExpLimit = 60
 
-// Log replaces each x[i], which is finite and at least 1, by its natural logarithm as math.Log gives it.
-func Log(x []float64) { logs(x) }
-
 // Min sets dst[i] to the smaller of a[i] and b[i]. dst may be a or b.
 func Min(dst, a, b []float32) { minElems(dst, a[:len(dst)], b[:len(dst)]) }
 
@@ -115,13 +112,27 @@ func Normalise(x []float32) {
 }
 
 // Softmax turns logarithms of unnormalised probabilities into probabilities.
-func Softmax(x []float32) {
-	top := x[ArgMax(x)]
-	for i := range x {
-		x[i] -= top
+func Softmax(x []float32) { SoftmaxRows(View(1, len(x), x)) }
+
+// SoftmaxRows is Softmax for each row. On short rows it is several times quicker than a call for each.
+func SoftmaxRows(m Matrix) {
+	for i := range m.Rows {
+		row := m.Row(i)
+		top := row[ArgMax(row)]
+		for c := range row {
+			row[c] -= top
+		}
 	}
-	Exp(x, 1, x)
-	Scale(x, 1/Sum(x))
+	Exp(m.Data, 1, m.Data)
+	for i := range m.Rows {
+		row := m.Row(i)
+		if len(row) == 2 { // the usual case, for which the kernels are not worth their calls
+			share := 1 / (row[0] + row[1])
+			row[0], row[1] = row[0]*share, row[1]*share
+		} else {
+			Scale(row, 1/Sum(row))
+		}
+	}
 }
 
 // Finite reports whether x holds no NaN and no infinity.

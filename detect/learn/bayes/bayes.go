@@ -99,8 +99,8 @@ func (m *Model) LogJoint(dst, row []float32) {
 func (m *Model) ScoreRows(dst, x vec.Matrix) {
 	for i := range x.Rows {
 		m.LogJoint(dst.Row(i), x.Row(i))
-		vec.Softmax(dst.Row(i))
 	}
+	vec.SoftmaxRows(dst)
 }
 
 // The stored forms of densities start with one of these.

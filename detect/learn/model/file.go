@@ -26,8 +26,9 @@ const (
 	version = "1\n"
 	// MaxSize bounds the body of a file.
 	MaxSize = 1 << 30
-	// A small file, which may be embedded, is gzipped. A large one is not, as that would take longer than its training.
-	packedBelow = 2 << 20
+	// A file of middling size, which may be embedded, is gzipped. A tiny one would gain no room on disk, and a large
+	// one would take longer than its training.
+	packedFrom, packedBelow = 4 << 10, 2 << 20
 )
 
 // Save writes the file atomically, for its owner alone: any model tells of its table, and some hold the rows.
@@ -57,7 +58,7 @@ func (f File) Write(w io.Writer) error {
 		return fmt.Errorf("the model takes %d MB; the limit is %d MB", size>>20, MaxSize>>20)
 	}
 	pieces := slices.Concat([][]byte{[]byte(magic + version), word(size)}, body, [][]byte{word(int(checksum))})
-	if size >= packedBelow {
+	if size < packedFrom || size >= packedBelow {
 		return writeAll(w, pieces)
 	}
 	packer := gzip.NewWriter(w)

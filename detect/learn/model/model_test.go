@@ -2,7 +2,6 @@ package model
 
 import (
 	"bytes"
-	"compress/gzip"
 	"context"
 	"errors"
 	"io"
@@ -10,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hark/hark/capture/unpack"
 	"github.com/hark/hark/detect/learn"
 	"github.com/hark/hark/detect/learn/model/prepare"
 )
@@ -34,7 +34,7 @@ func unpacked(t testing.TB, file File) []byte {
 	if err := file.Write(&packed); err != nil {
 		t.Fatal(err)
 	}
-	reader, err := gzip.NewReader(&packed)
+	reader, err := unpack.Reader(&packed)
 	if err != nil {
 		t.Fatal(err)
 	}

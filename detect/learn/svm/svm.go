@@ -183,9 +183,7 @@ func (m *Model) Shape() (columns, classes int) { return m.vectors.Cols, m.classe
 func (m *Model) ScoreRows(dst, x vec.Matrix) {
 	m.decide(dst, x)
 	vec.Scale(dst.Data, m.slope)
-	for i := range dst.Rows {
-		vec.Softmax(dst.Row(i))
-	}
+	vec.SoftmaxRows(dst)
 }
 
 // decide writes each class's decision value, which is ±1 on the margins.

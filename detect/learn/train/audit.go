@@ -81,9 +81,9 @@ func (p Probe) Inspect(column *table.Column) (in Inspection) {
 	return in
 }
 
-// NewAudit picks the columns to learn from. classOf holds each row's class, from model.Labels.Encode.
+// newAudit picks the columns to learn from, by the rows that have a label. classOf is from model.Labels.Encode.
 // It reads Label, SplitBy, Clock, Keep, Drop and NoAudit from the options.
-func NewAudit(ctx context.Context, store Store, classOf []int32, o *Options) (*Audit, error) {
+func newAudit(ctx context.Context, store Store, labelled, classOf []int32, o *Options) (*Audit, error) {
 	t := store.Table()
 	orders, err := columnOrders(t, o)
 	if err != nil {
@@ -91,7 +91,7 @@ func NewAudit(ctx context.Context, store Store, classOf []int32, o *Options) (*A
 	}
 	label, _ := t.Column(o.Label) // columnOrders found it
 	// The sample does not follow the seed, so that all runs on a table use the same columns.
-	rows := sample(labelled(classOf), classOf, auditRows, 0)
+	rows := spread(labelled, classOf, auditRows)
 	inspections, err := store.Inspect(ctx, Probe{rows, learn.Gather(classOf, rows), len(t.Parts), label.Name, o.NoAudit})
 	if err != nil {
 		return nil, err

@@ -82,8 +82,11 @@ func groupsOf(prints []uint64) (g groups) {
 	return g
 }
 
-// among counts the groups that the rows belong to.
+// among counts the groups that the rows, each listed once, belong to.
 func (g groups) among(rows []int32) (count int) {
+	if len(rows) == len(g.of) {
+		return g.count
+	}
 	for _, size := range g.sizes(rows) {
 		count += min(int(size), 1)
 	}

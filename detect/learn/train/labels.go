@@ -84,32 +84,62 @@ func labelled(classes []int32) []int32 {
 	return rows
 }
 
-// sample picks at most so many of the rows, in their order. The largest classes give way first.
-func sample(rows, classOf []int32, limit int, seed uint64) []int32 {
-	if len(rows) <= limit {
-		return rows
-	}
-	left := make([]int, slices.Max(classOf)+1)
+// quotas counts the rows of each class, and shares so many places among the classes. The largest give way first.
+func quotas(rows, classOf []int32, limit int) (sizes, wanted []int) {
+	sizes = make([]int, slices.Max(classOf)+1)
 	for _, row := range rows {
-		left[classOf[row]]++
+		sizes[classOf[row]]++
 	}
 	quota, room := 0, limit
-	for i, size := range slices.Sorted(slices.Values(left)) {
-		quota = max(room/(len(left)-i), 1)
+	for i, size := range slices.Sorted(slices.Values(sizes)) {
+		quota = max(room/(len(sizes)-i), 1)
 		if size >= quota {
 			break
 		}
 		room -= size
 	}
-	picked, wanted, random := make([]int32, 0, limit), make([]int, len(left)), learn.NewRand(seed)
-	for class := range wanted {
-		wanted[class] = min(left[class], quota)
+	for _, size := range sizes {
+		wanted = append(wanted, min(size, quota))
 	}
+	return sizes, wanted
+}
+
+// sample picks at most so many of the rows at random, in their order.
+func sample(rows, classOf []int32, limit int, seed uint64) []int32 {
+	if len(rows) <= limit {
+		return rows
+	}
+	left, wanted := quotas(rows, classOf, limit)
+	picked, random := make([]int32, 0, limit), learn.NewRand(seed)
 	for _, row := range rows {
 		class := classOf[row]
 		if random.IntN(left[class]) < wanted[class] {
 			picked = append(picked, row)
 			wanted[class]--
+		}
+		left[class]--
+	}
+	return picked
+}
+
+// spread is sample for a few of many rows: it cuts each class into equal stretches, and draws once in each.
+func spread(rows, classOf []int32, limit int) []int32 {
+	if len(rows) <= limit {
+		return rows
+	}
+	left, wanted := quotas(rows, classOf, limit)
+	picked, random := make([]int32, 0, limit), learn.NewRand(0)
+	// A class's next pick, and then its next stretch, come when it has so many rows left.
+	picks, ends := make([]int, len(left)), slices.Clone(left)
+	for _, row := range rows {
+		class := classOf[row]
+		if left[class] == ends[class] {
+			stretch := left[class] / wanted[class]
+			picks[class], ends[class] = left[class]-random.IntN(stretch), left[class]-stretch
+			wanted[class]--
+		}
+		if left[class] == picks[class] {
+			picked = append(picked, row)
 		}
 		left[class]--
 	}

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/hark/hark/detect/learn"
 	"github.com/hark/hark/detect/learn/model"
 	"github.com/hark/hark/detect/learn/model/prepare"
 	"github.com/hark/hark/features/table"
@@ -102,11 +101,15 @@ func (j *job) readLabels(ctx context.Context) error {
 }
 
 func (j *job) countClasses(rows []int32) []int {
-	return learn.Dataset{Y: learn.Gather(j.classOf, rows), Classes: len(j.labels.Classes)}.Counts()
+	counts := make([]int, len(j.labels.Classes))
+	for _, row := range rows {
+		counts[j.classOf[row]]++
+	}
+	return counts
 }
 
 func (j *job) chooseColumns(ctx context.Context) (err error) {
-	if j.audit, err = NewAudit(ctx, j.store, j.classOf, &j.Options); err != nil {
+	if j.audit, err = newAudit(ctx, j.store, j.rows, j.classOf, &j.Options); err != nil {
 		return err
 	}
 	if j.splitColumn, err = splitColumn(j.table, j.SplitBy); err != nil {

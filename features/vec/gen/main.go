@@ -44,7 +44,7 @@ func main() {
 	tile(4)
 	tile(1)
 	transpose()
-	logarithms()
+	standardise()
 	addMoments()
 	asm.Generate()
 }

@@ -189,9 +189,10 @@ func keepNearer() {
 
 // Predicates of VCMPPS.
 const (
-	lessThan = operand.U8(1)
-	atMost   = operand.U8(2)
-	notEqual = operand.U8(4)
+	lessThan  = operand.U8(1)
+	atMost    = operand.U8(2)
+	notAtMost = operand.U8(6) // also true of NaN
+	notEqual  = operand.U8(4)
 )
 
 func swish() {

@@ -10,9 +10,6 @@ import (
 	"github.com/hark/hark/features/vec"
 )
 
-// farthest bounds a standardised value, so that one wild cell cannot overflow a learner.
-const farthest = 1000
-
 // indicator is the value of an indicator that is set. A standardised column of two equally common values has this gap.
 const indicator = 2
 
@@ -20,7 +17,7 @@ const indicator = 2
 func (in *Input) Number(dst []float32, value float64) {
 	scaled, flag := float32(0), float32(indicator)
 	if !math.IsNaN(value) {
-		scaled, flag = in.standardise(compress(in.finite(value), in.Knee)), 0
+		scaled, flag = in.scaling().Of(in.finite(value)), 0
 	}
 	dst[0] = scaled
 	if in.Flagged {
@@ -31,22 +28,16 @@ func (in *Input) Number(dst []float32, value float64) {
 // finite puts the extremes of training in the place of infinities.
 func (in *Input) finite(value float64) float64 {
 	switch {
-	case value > largest:
+	case value > vec.Largest:
 		return in.Max
-	case value < -largest:
+	case value < -vec.Largest:
 		return in.Min
 	}
 	return value
 }
 
-func (in *Input) standardise(compressed float64) float32 {
-	scaled := (compressed - in.Mean) / in.Deviation
-	if scaled > farthest {
-		return farthest
-	} else if scaled < -farthest {
-		return -farthest
-	}
-	return float32(scaled)
+func (in *Input) scaling() vec.Scaling {
+	return vec.Scaling{Knee: in.Knee, Mean: in.Mean, Deviation: in.Deviation}
 }
 
 // Columns finds the plan's columns in a table.
@@ -108,49 +99,28 @@ func (p Plan) Reader(columns []*table.Column) func(dst vec.Matrix, rows []int32)
 // writer is the scratch in which the rows of one run are prepared, a column at a time.
 type writer struct {
 	columns []float32
-	// These have an element for each value of the run.
-	values, logs [table.RunRows]float64
-	scaled       [table.RunRows]float32
+	// scaled has an element for each value of the run.
+	scaled [table.RunRows]float32
 }
 
 var writers = sync.Pool{New: func() any { return new(writer) }}
 
-// putNumbers is Input.Number for many rows. It takes the logarithms together, and that of each value once.
+// putNumbers is Input.Number for many rows. It scales each value once.
 func (w *writer) putNumbers(dst []float32, in *Input, column *table.Column, pick *table.Pick) {
 	codes, cells := pick.From(column)
-	values, logs, scaled := w.values[:len(cells)], w.logs[:len(cells)], w.scaled[:len(cells)]
-	missing := false
-	for i, value := range cells {
-		if !usable(value) {
-			value = in.finite(column.NumberOf(value))
-			missing = missing || math.IsNaN(value)
-		}
-		values[i] = value
-	}
-	if knee := in.Knee; knee != 0 {
-		for i, value := range values {
-			logs[i] = 1 + math.Abs(value)/knee
-		}
-		vec.Log(logs)
-		for i, value := range values {
-			if value < 0 {
-				logs[i] = -logs[i]
-			}
-		}
-	} else {
-		logs = values
-	}
-	for i, compressed := range logs {
-		scaled[i] = in.standardise(compressed)
-	}
-	flags := dst[len(codes):]
+	scaled, flags := w.scaled[:len(cells)], dst[len(codes):]
 	clear(flags)
-	for i := 0; missing && i < len(codes); i++ {
-		if math.IsNaN(values[codes[i]]) {
-			scaled[codes[i]] = 0
-			if in.Flagged {
-				flags[i] = indicator
+	if !in.scaling().Apply(scaled, cells) {
+		var number [2]float32
+		var missing [table.RunRows]float32
+		for i, cell := range cells {
+			if !usable(cell) {
+				in.Number(number[:], column.NumberOf(cell))
+				scaled[i], missing[i] = number[0], number[1]
 			}
+		}
+		if in.Flagged {
+			table.Expand(flags, codes, &missing, len(cells))
 		}
 	}
 	table.Expand(dst, codes, &w.scaled, len(cells))

@@ -115,25 +115,15 @@ func shapeOf(bins []uint16, counts map[uint16]int, knee float64) shape {
 	var rows, sum, squares, cubes float64
 	for _, bin := range bins {
 		rows += float64(counts[bin])
-		sum += float64(counts[bin]) * compress(binMiddle(bin), knee)
+		sum += float64(counts[bin]) * vec.Compress(binMiddle(bin), knee)
 	}
 	for _, bin := range bins {
-		gap := compress(binMiddle(bin), knee) - sum/rows
+		gap := vec.Compress(binMiddle(bin), knee) - sum/rows
 		squares += float64(counts[bin]) * gap * gap
 		cubes += float64(counts[bin]) * gap * gap * gap
 	}
 	deviation := math.Sqrt(squares / rows)
 	return shape{sum / rows, deviation, cubes / rows / (deviation * deviation * deviation)}
-}
-
-func compress(value, knee float64) float64 {
-	if knee == 0 || value == 0 {
-		return value
-	}
-	if value < 0 {
-		return -math.Log(1 - value/knee)
-	}
-	return math.Log(1 + value/knee)
 }
 
 // Width is how many numbers the column becomes.

@@ -31,10 +31,7 @@ type Stats struct {
 	Categories map[string]int `json:"categories,omitempty"`
 }
 
-// largest bounds numbers, so that their squares stay finite.
-const largest = 1e38
-
-func usable(value float64) bool { return value >= -largest && value <= largest }
+func usable(value float64) bool { return value >= -vec.Largest && value <= vec.Largest }
 
 // A bin is the top of a 32-bit number: its sign, its exponent and three more bits.
 const (

@@ -58,11 +58,11 @@ func Speaker(subject string) string {
 	return name
 }
 
-var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
+var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
 
 // CheckName refuses a name that could not stand in a subject, or name a file.
 func CheckName(name string) error {
-	if !validName.MatchString(name) {
+	if len(name) > 64 || !validName.MatchString(name) {
 		return errors.New("a sensor's name is 1 to 64 letters, digits, - and _, and starts with a letter or a digit")
 	}
 	return nil
