@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/hark/hark/capture"
+	"github.com/hark/hark/features/flow"
 	"github.com/hark/hark/features/packet"
 )
 
@@ -33,6 +34,9 @@ type Run struct {
 	First   uint64 // the number of Records[0]; the others follow in order
 	Frames  []packet.Frame
 	Packets []packet.Packet
+	// Gaps holds how many of its sender's frames were missed before each frame, or -1, and Steps each packet's flow.
+	Gaps  []int16
+	Steps []flow.Step
 	// Details holds the packets' Names, Neighbours and Echoes.
 	packet.Details
 }

@@ -28,22 +28,22 @@ func (c *classic) parse(data []byte, records []capture.Record) (int, []capture.R
 		}
 		at, c.started = fileHeader, true
 	}
-	for len(data)-at >= c.header {
-		header := data[at : at+16]
-		size := c.u32(header[8:])
+	big, header, tick, link := c.order, c.header, c.tick, c.link
+	for len(data)-at >= header {
+		fields := (*[16]byte)(data[at:])
+		size := big.u32(fields[8:])
 		if size > capture.MaxPacket {
 			return at, records, tooLarge(size)
 		}
-		end := at + c.header + int(size)
+		start := at + header
+		end := start + int(size)
 		if end > len(data) {
 			break
 		}
-		records = append(records, capture.Record{
-			Time:   capture.Time(int64(c.u32(header))*1e9 + int64(c.u32(header[4:]))*c.tick),
-			Data:   data[at+c.header : end : end],
-			Length: max(c.u32(header[12:]), size),
-			Link:   c.link,
-		})
+		records = append(records, capture.Record{})
+		record := &records[len(records)-1]
+		record.Time = capture.Time(int64(big.u32(fields[:]))*1e9 + int64(big.u32(fields[4:]))*tick)
+		record.Data, record.Length, record.Link = data[start:end:end], max(big.u32(fields[12:]), size), link
 		at = end
 	}
 	return at, records, nil

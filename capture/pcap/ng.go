@@ -168,10 +168,11 @@ func (n *nextGeneration) packet(kind uint32, body []byte, records []capture.Reco
 	for ; n.listed > 0; n.listed-- {
 		records = append(records, capture.Record{Time: n.last, Link: capture.LinkNone})
 	}
-	return append(records, capture.Record{
-		Time: n.last, Data: body[:size:size], Length: max(length, size), Link: from.link, Input: uint8(index),
-		Untimed: kind == blockSimple,
-	}), nil
+	records = append(records, capture.Record{})
+	record := &records[len(records)-1]
+	record.Time, record.Data, record.Length, record.Link = n.last, body[:size:size], max(length, size), from.link
+	record.Input, record.Untimed = uint8(index), kind == blockSimple
+	return records, nil
 }
 
 // options yields the code and the value of each option, as far as they are whole.

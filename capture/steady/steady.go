@@ -46,18 +46,19 @@ func (s *source) Read(batch *capture.Batch) error {
 }
 
 func (s *source) mend(batch *capture.Batch) {
-	for i := range batch.Records {
-		record := &batch.Records[i]
-		if s.started && record.Time <= s.previous+slack && record.Time >= s.previous-slack {
+	records := batch.Records
+	for i := range records {
+		record := &records[i]
+		if s.started && uint64(record.Time-s.previous+slack) <= uint64(2*slack) {
 			s.previous = record.Time
 			continue
 		}
-		if i == len(batch.Records)-1 {
+		if i == len(records)-1 {
 			record.Data = slices.Clone(record.Data)
-			s.held, batch.Records = append(s.held, *record), batch.Records[:i]
+			s.held, batch.Records = append(s.held, *record), records[:i]
 			return
 		}
-		next := batch.Records[i+1].Time
+		next := records[i+1].Time
 		if !s.started {
 			s.previous, s.started = min(next, record.Time), true
 		}

@@ -23,7 +23,7 @@ func frameTable(config *engine.Config, out *csvWriter) {
 	}
 	var channel packet.Channel
 	name := channel.String()
-	config.Air.OnFrame = func(f *packet.Frame, gap int) {
+	write := func(f *packet.Frame, gap int16) {
 		if f.Channel() != channel {
 			channel, name = f.Channel(), f.Channel().String()
 		}
@@ -52,6 +52,11 @@ func frameTable(config *engine.Config, out *csvWriter) {
 			out.Int(int64(min(f.Flags&flag, 1)))
 		}
 		out.End()
+	}
+	config.OnRun = func(run *detect.Run) {
+		for i := range run.Frames {
+			write(&run.Frames[i], run.Gaps[i])
+		}
 	}
 }
 

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	"github.com/hark/hark/capture/sim/truth"
 	"github.com/hark/hark/detect"
 	"github.com/hark/hark/detect/botnet"
@@ -14,7 +16,7 @@ import (
 func flowTable(config *engine.Config, out *csvWriter) {
 	out.Header(append(append([]string{"Source IP", "Source Port", "Destination IP", "Destination Port", "Protocol", "Timestamp"}, flow.Columns[:]...),
 		"Fwd IP Bytes", "Bwd IP Bytes", "State", "End Reason")...)
-	table := flow.NewTable(flow.StatsLimits, func(e *flow.Entry[flow.Stats]) {
+	table := flow.NewTable(func(e *flow.Entry[flow.Stats]) {
 		out.Addr(e.Client)
 		out.Int(int64(e.ClientPort))
 		out.Addr(e.Server)
@@ -31,19 +33,19 @@ func flowTable(config *engine.Config, out *csvWriter) {
 		out.End()
 	})
 	config.Net.Off = true
+	tracker := flow.NewTracker(flow.StatsLimits)
+	var steps []flow.Step
 	config.OnRun = func(run *detect.Run) {
+		steps = slices.Grow(steps[:0], len(run.Packets))[:len(run.Packets)]
+		tracker.Track(steps, run.Packets)
 		for i := range run.Packets {
 			if p := &run.Packets[i]; p.Proto != packet.ARP {
-				e, step := table.Track(p)
-				e.Note.Add(p, step.From)
+				table.Count(p, steps[i]).Note.Add(p, steps[i].From)
 			}
 		}
 	}
 	config.OnWindow = func(window detect.Window, _ *engine.Summary) {
-		table.Expire(window.End)
-		if window.Last {
-			table.Flush()
-		}
+		table.End(tracker.Expire(nil, window.End, window.Last))
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 )
 
 // Config sets up an engine. The zero value runs every detector on its shipped model.
-// All callbacks run on the analysis goroutine, in capture order, and hold it up while they run.
+// All callbacks run on the goroutine that called Run, in capture order, and hold it up while they run.
 type Config struct {
 	registry.Options
 	// Sensors names the sensors, by Record.Sensor. The timeline's frames show the first.

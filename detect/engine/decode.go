@@ -4,29 +4,9 @@ import (
 	"slices"
 
 	"github.com/hark/hark/capture"
+	"github.com/hark/hark/features/cache"
 	"github.com/hark/hark/features/packet"
 )
-
-// decoded is a batch on its way from the reading goroutine to the analysis, and back for reuse.
-type decoded struct {
-	// Batch is empty where the rows say all that the analysis needs.
-	capture.Batch
-	packet.Rows
-	warnings []string
-	entries  []packet.Entry // by record
-	marks    []mark
-	shifts   []shift
-	err      error
-}
-
-// mark ends a run: the analysis then need not touch each record again.
-type mark struct {
-	first, last              capture.Time
-	records, frames, packets int // where the run ends
-	bytes                    uint64
-	sensor                   uint8
-	details                  packet.DetailCount
-}
 
 // reader is the first stage. It steadies the time and decodes, while the bytes are still in its cache.
 type reader struct {
@@ -41,66 +21,81 @@ type reader struct {
 	windowEnd capture.Time // 0 before the first record
 }
 
-func (r *reader) run(free <-chan *decoded, full chan<- *decoded, stop <-chan struct{}) {
-	for {
+// run hands on batches until the source fails or ends, or stop is closed.
+func (r *reader) run(free <-chan *batch, handOn func(*batch), stop <-chan struct{}) {
+	for last := false; !last; {
 		select {
 		case <-stop:
 			return
-		case batch := <-free:
-			batch.err = r.source.Read(&r.batch)
-			batch.warnings = append(batch.warnings[:0], r.batch.Warnings...)
-			batch.Batch.Reset()
-			if onlyPackets := r.decode(batch); r.handPackets || !onlyPackets {
-				batch.Batch, r.batch = r.batch, batch.Batch
+		case b := <-free:
+			b.err = r.source.Read(&r.batch)
+			b.warnings = append(b.warnings[:0], r.batch.Warnings...)
+			b.Batch.Reset()
+			if onlyPackets := r.decode(b); r.handPackets || !onlyPackets {
+				b.Batch, r.batch = r.batch, b.Batch
 			}
-			last := batch.err != nil
-			full <- batch
-			if last {
-				return
-			}
+			last = b.err != nil
+			handOn(b)
 		}
 	}
 }
 
-func (r *reader) decode(batch *decoded) (onlyPackets bool) {
-	batch.Rows.Reset()
-	batch.marks, batch.shifts = batch.marks[:0], batch.shifts[:0]
-	records, from, packets, bytes := r.batch.Records, 0, 0, uint64(0)
-	batch.entries = slices.Grow(batch.entries[:0], len(records))[:len(records)]
-	cut := func(end int) {
-		batch.marks = append(batch.marks, mark{records[from].Time, records[end-1].Time, end, len(batch.Frames), len(batch.Packets), bytes, records[from].Sensor, batch.Count()})
-		from, bytes = end, 0
-	}
-	for i := range records {
-		record := &records[i]
-		before := r.clock.now
-		var shifted bool
-		record.Time, shifted = r.clock.advance(record.Time)
-		if shifted {
-			batch.shifts = append(batch.shifts, shift{before, r.clock.ahead})
+func (r *reader) decode(b *batch) (onlyPackets bool) {
+	b.Rows.Reset()
+	b.marks, b.shifts = append(cache.Reclaim(b.marks), mark{}), b.shifts[:0]
+	records := r.batch.Records
+	b.entries, onlyPackets = resize(b.entries, len(records)), true
+	for from := 0; from < len(records); {
+		first := &records[from]
+		r.retime(b, first)
+		if first.Time >= r.windowEnd {
+			r.windowEnd = windowStart(r.windowEnd, first.Time) + step
 		}
+		end, bytes := from+1, uint64(0)
 		// A tick or a loss is a run of its own.
-		if i > 0 && (record.Time >= r.windowEnd || !record.Heard() || !records[i-1].Heard() || record.Sensor != records[i-1].Sensor) {
-			cut(i)
+		if first.Heard() {
+			end = from + r.runLength(records[from:])
+			bytes = r.decoder.Take(&b.Rows, b.entries[from:end], records[from:end], r.number+1)
+			r.number += uint64(end - from)
 		}
-		if record.Time >= r.windowEnd {
-			r.windowEnd = windowStart(r.windowEnd, record.Time) + step
-		}
-		if !record.Heard() {
-			continue
-		}
-		r.number++
-		bytes += uint64(record.Length)
-		batch.entries[i] = r.decoder.Take(&batch.Rows, record, r.number)
-		if record.Kind == capture.KindPacket {
-			packets++
-		}
+		b.marks = append(b.marks, mark{})
+		m := &b.marks[len(b.marks)-1]
+		m.first, m.last, m.number, m.bytes, m.sensor = first.Time, records[end-1].Time, r.number, bytes, first.Sensor
+		m.records, m.frames, m.packets, m.details = end, len(b.Frames), len(b.Packets), b.Count()
+		onlyPackets, from = onlyPackets && first.Kind == capture.KindPacket, end
 	}
-	if len(records) > 0 {
-		cut(len(records))
-	}
-	return packets == len(records)
+	b.gaps, b.steps = resize(b.gaps, len(b.Frames)), resize(b.steps, len(b.Packets))
+	return onlyPackets
 }
+
+// retime gives a record the time of the analysis.
+func (r *reader) retime(b *batch, record *capture.Record) {
+	before := r.clock.now
+	now, shifted := r.clock.advance(record.Time)
+	record.Time = now
+	if shifted {
+		b.shifts = append(b.shifts, shift{before, r.clock.ahead})
+	}
+}
+
+// runLength retimes and counts the records that make a run with the first: those of its kind and its sensor, up to the
+// window's end or a step of the clock.
+func (r *reader) runLength(records []capture.Record) (n int) {
+	first, now, ahead, end := &records[0], r.clock.now, r.clock.ahead, min(r.windowEnd, endOfTime)
+	for n = 1; n < len(records); n++ {
+		record := &records[n]
+		at := record.Time.Add(ahead)
+		if record.Time < 0 || at >= end || at < now.Add(-disorder) || record.Kind != first.Kind || record.Sensor != first.Sensor {
+			break
+		}
+		now = max(now, at)
+		record.Time = now
+	}
+	r.clock.now = now
+	return n
+}
+
+func resize[Row any](rows []Row, n int) []Row { return slices.Grow(cache.Reclaim(rows), n)[:n] }
 
 // windowStart returns the start of the window that holds t, given an earlier boundary. The grid begins at
 // the first record, where there is none yet, so that shifting a capture in time changes nothing.

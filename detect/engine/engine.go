@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"slices"
 	"time"
 
@@ -20,16 +21,13 @@ import (
 
 const (
 	step = capture.Time(detect.Step)
-	// judgedSilence is how much of a silence is judged window by window; the rest is one window.
-	judgedSilence = 5 * time.Second
-	// shownSilence is the most room that the rest takes on the timeline.
-	shownSilence = 25 * time.Second
-	// inFlight is the number of batches between the two stages.
+	// inFlight is the number of batches that the stages share.
 	inFlight    = 16
 	maxWarnings = 100
 )
 
-// Engine analyses one source. It reads and decodes on one goroutine, and judges on the caller's.
+// Engine analyses one source. One goroutine reads and decodes, a second runs the early paths, and the
+// caller's runs the other paths and joins all verdicts into incidents.
 type Engine struct {
 	config   Config
 	paths    [][]registry.Path // by sensor
@@ -40,14 +38,11 @@ type Engine struct {
 	verdicts []detect.Verdict // of all sensors
 	run      detect.Run
 
-	window   detect.Window // the one being filled; End is 0 before the first record
-	losing   bool
+	window   endedWindow // the last
 	hearing  hearing
-	listened capture.Time // the last record or tick
 	origin   capture.Time
 	stamps   shifts // how far the analysis runs ahead of the input's stamps
 	skipped  shifts // how much silence the timeline has left out
-	frame    timeline.Frame
 	summary  Summary
 	greatest []detect.Status
 	// reported are the statuses from which those of the summary were settled, and calm says that nothing else bore on them.
@@ -89,29 +84,47 @@ func Analyse(ctx context.Context, source capture.Source, config Config) (Summary
 // Run analyses the source until it ends or fails or ctx is done, and then judges what is pending, so the
 // summary and the incidents cover all that was read. The caller closes the source, which ends a waiting read.
 func (e *Engine) Run(ctx context.Context, source capture.Source) (Summary, error) {
-	free, full, stop := make(chan *decoded, inFlight), make(chan *decoded, inFlight), make(chan struct{})
-	defer close(stop)
+	ready, free, resume := make(chan *batch, inFlight), make(chan *batch, inFlight), make(chan struct{})
 	for range inFlight {
-		free <- new(decoded)
+		free <- new(batch)
 	}
-	go (&reader{source: source, handPackets: e.config.OnRun != nil}).run(free, full, stop)
-	var err error
-	var spent []*decoded
-	for err == nil {
-		select {
-		case <-ctx.Done():
-			err = context.Cause(ctx)
-		case batch := <-full:
-			e.consume(batch)
-			err = batch.err
-			// Waking the reader costs as much as analysing a hundred packets, so it is woken for several batches at once.
-			spent = append(spent, batch)
-			if len(full) <= inFlight/4 {
-				for _, batch := range spent {
-					free <- batch
-				}
-				spent = spent[:0]
+	second := &early{options: e.config.Options, timeline: e.config.Timeline, out: ready, resume: resume}
+	second.pathsOf(0)
+	defer context.AfterFunc(ctx, func() { second.take(&batch{err: context.Cause(ctx)}) })()
+	stop := make(chan struct{})
+	defer close(stop)
+	go func() {
+		first := &reader{source: source, handPackets: e.config.OnRun != nil}
+		if runtime.GOMAXPROCS(0) < 3 {
+			first.run(free, second.take, stop)
+			return
+		}
+		decoded := make(chan *batch, inFlight)
+		go func() {
+			for b := range decoded {
+				second.take(b)
 			}
+		}()
+		first.run(free, func(b *batch) { decoded <- b }, stop)
+		close(decoded)
+	}()
+	var err error
+	var spent []*batch
+	for err == nil {
+		b := <-ready
+		e.consume(b)
+		if b.agenda.partial {
+			resume <- struct{}{}
+			continue
+		}
+		err = b.err
+		// Waking the reader costs as much as analysing a hundred packets, so it is woken for several batches at once.
+		spent = append(spent, b)
+		if len(ready) <= inFlight/4 && err == nil {
+			for _, b := range spent {
+				free <- b
+			}
+			spent = spent[:0]
 		}
 	}
 	if errors.Is(err, io.EOF) {
@@ -130,45 +143,38 @@ func (e *Engine) Position(t capture.Time) time.Duration {
 	return max(t.Sub(e.origin)-e.skipped.at(t), 0)
 }
 
-func (e *Engine) consume(batch *decoded) {
-	e.warn(batch.warnings...)
-	from := new(mark)
-	shifts := batch.shifts
-	for i := range batch.marks {
-		to := &batch.marks[i]
-		for ; len(shifts) > 0 && shifts[0].after < to.last; shifts = shifts[1:] {
-			e.stamps.add(shifts[0])
+func (e *Engine) consume(b *batch) {
+	e.warn(b.warnings...)
+	a := &b.agenda
+	e.origin = a.origin
+	ends := a.ends
+	for _, task := range a.tasks {
+		switch task.action {
+		case shiftClock:
+			e.stamps.add(b.shifts[task.at])
 			e.warn("time steps back in the input; the analysis carries on across the step")
+		case observeRun:
+			e.observe(b, int(task.at))
+		case judgeWindow:
+			e.judge(&a.windows[task.at], &a.report, ends)
+			ends = ends[len(e.paths):]
+		case appendFrame:
+			e.appendFrame(a.frames[task.at])
 		}
-		var records []capture.Record
-		if len(batch.Records) > 0 {
-			records = batch.Records[from.records:to.records]
-		}
-		if records == nil || records[0].Heard() {
-			e.advance(to.first)
-			e.losing = false
-			e.run.Records, e.run.First = records, e.summary.Records+1
-			e.run.Frames, e.run.Packets = batch.Frames[from.frames:to.frames], batch.Packets[from.packets:to.packets]
-			cache.PrefetchRows(e.run.Packets) // they lie in the reader's core
-			e.run.Details = batch.Between(from.details, to.details)
-			e.observe(to, batch.entries[from.records:to.records])
-		} else {
-			e.note(&records[0])
-		}
-		from = to
 	}
 }
 
-func (e *Engine) observe(run *mark, entries []packet.Entry) {
-	count := uint64(len(entries))
+func (e *Engine) observe(b *batch, at int) {
+	run := &b.marks[at]
+	b.setRun(&e.run, at)
+	cache.PrefetchRows(e.run.Steps) // they lie in another core
+	cache.PrefetchRows(e.run.Packets)
 	if e.summary.Records == 0 {
 		e.summary.Start = e.Stamp(run.first)
 	}
-	e.listened, e.hearing.lastRecord = run.last, run.last
-	e.summary.Account.Add(entries...)
-	e.summary.End = e.Stamp(e.listened)
-	e.summary.Records, e.summary.Bytes = e.summary.Records+count, e.summary.Bytes+run.bytes
-	e.frame.Records, e.frame.Bytes = e.frame.Records+count, e.frame.Bytes+run.bytes
+	e.hearing.lastRecord = run.last
+	e.summary.Account.Add(b.entries[b.marks[at-1].records:run.records]...)
+	e.summary.End, e.summary.Records, e.summary.Bytes = e.Stamp(run.last), run.number, e.summary.Bytes+run.bytes
 	if e.config.OnRun != nil {
 		e.config.OnRun(&e.run)
 	}
@@ -180,84 +186,45 @@ func (e *Engine) observe(run *mark, entries []packet.Entry) {
 	}
 }
 
-// note takes a tick or a loss. A loss marks every window from the record before it to the record after it.
-func (e *Engine) note(record *capture.Record) {
-	lost := record.Kind == capture.KindLoss && !record.Outage()
-	if record.Outage() { // it began some time since the last record, and ends with a tick
-		e.hearing.note(record)
+// judge ends a window. Each sensor's part of the early report lies between two of the marks.
+func (e *Engine) judge(ended *endedWindow, early *registry.Report, marks []registry.Mark) {
+	if ended.skipped != e.window.skipped {
+		e.skipped.add(shift{ended.End - 1, ended.skipped})
 	}
-	e.window.Incomplete, e.losing = e.window.Incomplete || lost, e.losing || lost
-	e.window.Attended = e.window.Attended || record.Kind == capture.KindTick
-	e.advance(record.Time)
-	if record.Kind == capture.KindTick {
-		e.listened = record.Time
-		e.hearing.note(record)
-	}
-	e.summary.Outages = e.hearing.reasons
-	// A stalled pipe may never complete the frame that holds its last records.
-	if record.Kind == capture.KindNudge && e.frame.Span > 0 && e.config.Timeline.Live {
-		e.appendFrame(e.window.Start)
-	}
-	e.losing = lost
-	if lost {
-		e.summary.Dropped += uint64(record.Length)
-		e.frame.Dropped += uint64(record.Length)
-	}
-}
-
-// advance judges every window that has ended by the given time.
-func (e *Engine) advance(to capture.Time) {
-	if e.window.End == 0 {
-		e.origin, e.window.Start, e.window.End = to, to, to+step
-		e.frame.Start = e.Stamp(to)
-	}
-	for quiet := e.window.End.Add(judgedSilence); to >= e.window.End; {
-		if e.window.Start >= quiet {
-			e.window.End = windowStart(e.window.End, to)
-			if excess := e.window.End.Sub(e.window.Start) - shownSilence; excess > 0 {
-				e.skipped.add(shift{e.window.End - 1, e.skipped.at(e.window.End) + excess})
-			}
-		}
-		e.judge()
-		e.window.Start, e.window.End, e.window.Incomplete = e.window.End, e.window.End+step, e.losing
-	}
-}
-
-func (e *Engine) judge() {
-	r := &e.report
-	e.window.Incomplete = e.window.Incomplete || e.hearing.incomplete(&e.summary.Account)
+	e.window, e.summary.Dropped, e.summary.Outages = *ended, ended.dropped, ended.outages.reasons()
+	window, r := ended.Window, &e.report
 	e.verdicts, r.Statuses, r.Warnings = e.verdicts[:0], r.Statuses[:0], r.Warnings[:0]
 	for sensor, paths := range e.paths {
-		r.Verdicts = r.Verdicts[:0]
 		earlier := len(r.Statuses)
+		r.Resume(early, marks[sensor], marks[sensor+1])
+		for _, call := range r.Calls {
+			call()
+		}
 		for _, path := range paths {
-			path.Judge(e.window, r)
+			path.Judge(window, r)
 		}
 		for i := 0; i < len(r.Verdicts) && sensor < len(e.config.Sensors); i++ {
 			r.Verdicts[i].Sensor = e.config.Sensors[sensor]
 		}
 		e.verdicts = append(e.verdicts, r.Verdicts...)
-		e.across.Take(sensor, e.window, r)
+		e.across.Take(sensor, window, r)
 		if e.site != nil {
-			e.site.Note(sensor, e.window, r.Verdicts, r.Statuses[earlier:])
+			e.site.Note(sensor, window, r.Verdicts, r.Statuses[earlier:])
 		}
 	}
-	e.verdicts = append(e.verdicts, e.across.Judge(e.window, r)...)
+	e.verdicts = append(e.verdicts, e.across.Judge(window, r)...)
 	if e.site != nil {
 		var troubles []string
-		e.verdicts, troubles = e.site.Judge(e.window, e.verdicts)
+		e.verdicts, troubles = e.site.Judge(window, e.verdicts)
 		e.warn(troubles...)
 	}
 	e.warn(r.Warnings...)
 	e.summary.Notices = append(e.summary.Notices, r.Notices[:min(len(r.Notices), maxWarnings-len(e.summary.Notices))]...)
 	r.Notices = r.Notices[:0]
-	e.tracker.Update(e.window, e.verdicts)
+	e.tracker.Update(window, e.verdicts)
 	e.settleStatuses()
 	if e.config.OnWindow != nil {
-		e.config.OnWindow(e.window, &e.summary)
-	}
-	if e.config.Timeline != nil {
-		e.extendFrame()
+		e.config.OnWindow(window, &e.summary)
 	}
 }
 
@@ -273,32 +240,18 @@ func (e *Engine) publish(incident detect.Incident) {
 	}
 }
 
-// extendFrame adds the window just judged to the frame, and appends the frame once it is long enough.
-func (e *Engine) extendFrame() {
-	e.frame.Incomplete = e.frame.Incomplete || e.window.Incomplete
-	e.frame.Span = e.Position(e.window.End) - e.frame.At
-	if e.frame.Span >= timeline.Step || e.window.Last {
-		e.appendFrame(e.window.End)
-	}
-}
-
-func (e *Engine) appendFrame(end capture.Time) {
-	frame := e.frame
-	frame.End, frame.Statuses = e.Stamp(end), e.summary.Statuses
+// appendFrame completes a frame that the early paths have filled in.
+func (e *Engine) appendFrame(frame *timeline.Frame) {
+	frame.Start, frame.End, frame.Statuses = e.Stamp(frame.Start), e.Stamp(frame.End), e.summary.Statuses
 	frame.Discarded = packet.Spell(e.summary.Account.Discarded())
 	for _, path := range e.paths[0] {
-		path.Fill(&frame)
+		path.Fill(frame)
 	}
-	e.site.Fill(&frame)
-	e.config.Timeline.Append(&frame)
-	e.frame = timeline.Frame{At: frame.At + frame.Span, Start: frame.End}
+	e.site.Fill(frame)
+	e.config.Timeline.Append(frame)
 }
 
 func (e *Engine) finish(err error) {
-	if e.window.End != 0 {
-		e.window.Last = true
-		e.judge()
-	}
 	for i, status := range e.greatest {
 		e.greatest[i] = registry.Qualify(status, &e.summary.Account)
 	}

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/hark/hark/capture"
@@ -22,19 +20,10 @@ const (
 	longestQuiet = 5 * time.Minute
 )
 
-// outage is why an input cannot listen.
-type outage struct {
-	why  string
-	link capture.Link
-}
-
 type accountedStatus struct{ own, qualified detect.Status }
 
 // hearing follows how well the sensor hears, since a detector that is clear claims to have heard its input.
 type hearing struct {
-	outages map[uint8]outage // by input
-	// reasons lists the outages in the order of their inputs. It is replaced, never changed in place.
-	reasons []string
 	// lastRecord is when something was last heard.
 	lastRecord capture.Time
 	// older and newer are the account at the start of the last two periods.
@@ -43,36 +32,6 @@ type hearing struct {
 	periodEnd, reviewed capture.Time
 	records             uint64            // at the last review
 	statuses            []accountedStatus // by detector
-}
-
-// note takes a tick or a loss. An outage lasts until its input ticks.
-func (h *hearing) note(record *capture.Record) {
-	known, down := h.outages[record.Input]
-	switch {
-	case record.Outage() && known.why != string(record.Data):
-		if h.outages == nil {
-			h.outages = map[uint8]outage{}
-		}
-		h.outages[record.Input] = outage{string(record.Data), record.Link}
-	case record.Kind == capture.KindTick && down:
-		delete(h.outages, record.Input)
-	default:
-		return
-	}
-	h.reasons = nil
-	for _, input := range slices.Sorted(maps.Keys(h.outages)) {
-		h.reasons = append(h.reasons, h.outages[input].why)
-	}
-}
-
-// incomplete reports whether an outage makes silence meaningless. A cable that is out says nothing of the air.
-func (h *hearing) incomplete(account *packet.Account) bool {
-	for _, outage := range h.outages {
-		if outage.link.Radio() || account.Radio == (packet.Tally{}) {
-			return true
-		}
-	}
-	return false
 }
 
 // review brings the recent account up to date: that of the last half minute or so in which anything was heard.
@@ -101,18 +60,15 @@ func (h *hearing) accounted(detector int, own detect.Status) detect.Status {
 }
 
 // qualify takes back a claim that rests on an input that is not heard.
-func (h *hearing) qualify(status detect.Status, window detect.Window) detect.Status {
+func (h *hearing) qualify(status detect.Status, window *endedWindow) detect.Status {
 	if status.State != detect.Clear && status.State != detect.Learning {
 		return status
 	}
 	if window.Attended && h.lastRecord != 0 && window.End.Sub(h.lastRecord) > longestQuiet {
 		return detect.Status{Detector: status.Detector, State: detect.NoData, Why: "nothing has been heard for over five minutes"}
 	}
-	if len(h.outages) == 0 {
-		return status
-	}
-	for _, input := range slices.Sorted(maps.Keys(h.outages)) {
-		if outage := h.outages[input]; registry.Hears(status.Detector, outage.link) {
+	for _, outage := range window.outages {
+		if registry.Hears(status.Detector, outage.link) {
 			return detect.Status{Detector: status.Detector, State: detect.CannotTell, Why: outage.why}
 		}
 	}

@@ -12,10 +12,10 @@ import (
 
 // settleStatuses gives each detector the greatest state that one of its methods reports.
 func (e *Engine) settleStatuses() {
-	deaf := (e.window.Incomplete || len(e.hearing.reasons) > 0) && e.window.End.Sub(e.listened) > time.Second
+	deaf := (e.window.Incomplete || len(e.window.outages) > 0) && e.window.End.Sub(e.window.listened) > time.Second
 	requalified := e.hearing.review(e.window.End, &e.summary.Account, e.summary.Records)
 	// In most windows of a recording nothing has changed.
-	calm := !deaf && !e.window.Attended && len(e.hearing.reasons) == 0 && e.tracker.Idle()
+	calm := !deaf && !e.window.Attended && len(e.window.outages) == 0 && e.tracker.Idle()
 	if calm && e.calm && !requalified && slices.Equal(e.report.Statuses, e.reported) {
 		return
 	}
@@ -28,12 +28,12 @@ func (e *Engine) settleStatuses() {
 			}
 		}
 		e.keepGreatest(i, status)
-		status = e.hearing.qualify(e.hearing.accounted(i, status), e.window)
+		status = e.hearing.qualify(e.hearing.accounted(i, status), &e.window)
 		if e.tracker.Alarmed(name) {
 			status = detect.Status{Detector: name, State: detect.Alarm}
 		}
 		if deaf {
-			status = detect.Status{Detector: name, State: detect.NoData, Why: cmp.Or(strings.Join(e.hearing.reasons, "; "), "the sensor is not listening")}
+			status = detect.Status{Detector: name, State: detect.NoData, Why: cmp.Or(strings.Join(e.summary.Outages, "; "), "the sensor is not listening")}
 		}
 		if status != e.summary.Statuses[i] {
 			e.summary.Statuses = slices.Clone(e.summary.Statuses)

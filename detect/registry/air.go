@@ -9,7 +9,6 @@ import (
 	"github.com/hark/hark/detect/jamming/frames"
 	"github.com/hark/hark/detect/learn/model"
 	"github.com/hark/hark/detect/timeline"
-	"github.com/hark/hark/detect/wifi"
 	"github.com/hark/hark/detect/wifi/own"
 	"github.com/hark/hark/features/packet"
 	"github.com/hark/hark/features/radio"
@@ -26,8 +25,6 @@ const (
 type AirConfig struct {
 	// Own holds the operator's networks, or is nil.
 	Own *own.Networks
-	// OnFrame sees each radio frame, with the number of frames that its sequence number skips, or -1.
-	OnFrame func(frame *packet.Frame, gap int)
 	// OnRow sees each row that the jamming detector has judged, and OnLink the links behind the rows.
 	OnRow  func(row *radio.Row, condition string)
 	OnLink func(window detect.Window, link radio.Link)
@@ -35,62 +32,55 @@ type AirConfig struct {
 	OnSuspect func(mhz uint16)
 }
 
+var crowdedAir = fmt.Sprintf("the air holds more than hark follows (%d stations, %d links, %d channels); those heard least are left out",
+	radio.MaxStations, radio.MaxLinks, radio.MaxChannels)
+
+// airPath leads frames and surveys to the jamming detector.
 type airPath struct {
-	options     *Options
-	tracker     *radio.Tracker // nil until a frame or a survey is heard
-	jamming     *frames.Detector
-	wifi        *wifi.Detector
-	open        []detect.Incident
-	evicted     bool
-	framesHeard bool // not surveys alone
+	options *Options
+	tracker *radio.Tracker // nil until a frame or a survey is heard
+	jamming *frames.Detector
+	warned  bool
 }
 
 // start loads the model beside the analysis, since indexing it takes as long as judging 100,000 frames.
 func (p *airPath) start() {
 	load := sync.OnceValues(func() (model.File, error) { return p.options.Models.Load(frames.Slot) })
 	go load() //nolint:errcheck // the detector is given the error
-	p.tracker, p.wifi = new(radio.Tracker), wifi.New()
+	p.tracker = new(radio.Tracker)
 	p.jamming = frames.New(load, p.tracker)
 }
 
 func (p *airPath) Observe(run *detect.Run) {
-	pending := run.Frames
+	done := 0
 	for i := range run.Records {
 		if record := &run.Records[i]; record.Kind == capture.KindSurvey {
-			number, before := run.First+uint64(i), 0
-			for before < len(pending) && pending[before].Number < number {
+			number, before := run.First+uint64(i), done
+			for before < len(run.Frames) && run.Frames[before].Number < number {
 				before++
 			}
-			p.observeFrames(pending[:before])
+			p.observeFrames(run.Frames[done:before], run.Gaps[done:])
 			p.tracker.ObserveSurvey(record, number)
-			pending = pending[before:]
+			done = before
 		}
 	}
-	if len(run.Frames) > 0 {
-		p.observeFrames(pending)
-		p.framesHeard = true
-		p.wifi.Observe(run.Frames)
+	if done < len(run.Frames) {
+		p.observeFrames(run.Frames[done:], run.Gaps[done:])
 	}
 }
 
-func (p *airPath) observeFrames(frames []packet.Frame) {
+func (p *airPath) observeFrames(frames []packet.Frame, gaps []int16) {
 	if p.tracker == nil {
 		p.start()
 	}
 	for i := range frames {
-		if gap := p.tracker.Observe(&frames[i]); p.options.Air.OnFrame != nil {
-			p.options.Air.OnFrame(&frames[i], gap)
-		}
+		gaps[i] = int16(p.tracker.Observe(&frames[i]))
 	}
 }
 
 func (p *airPath) Judge(window detect.Window, report *Report) {
 	if p.tracker == nil {
 		return
-	}
-	if p.framesHeard {
-		p.open = report.Tracker.Open(p.open[:0])
-		judge(p.wifi, window, wifi.Input{Open: p.open, Own: p.options.Air.Own}, report)
 	}
 	listening := radio.Recorded
 	if window.Incomplete {
@@ -103,32 +93,30 @@ func (p *airPath) Judge(window detect.Window, report *Report) {
 	if len(rows) > 0 {
 		p.publish(window, rows, report)
 	}
-	if p.options.Air.OnSuspect != nil {
+	if tell := p.options.Air.OnSuspect; tell != nil {
 		for channel := range p.jamming.Suspects(window.End) {
-			p.options.Air.OnSuspect(channel.MHz)
+			report.Calls = append(report.Calls, func() { tell(channel.MHz) })
 		}
 	}
 }
 
 func (p *airPath) publish(window detect.Window, rows []radio.Row, report *Report) {
-	if !p.evicted && p.tracker.Evicted+p.wifi.Evicted() > 0 {
-		p.evicted = true
-		report.Warnings = append(report.Warnings, fmt.Sprintf(
-			"the air holds more than hark follows (%d stations, %d links, %d channels); those heard least are left out",
-			radio.MaxStations, radio.MaxLinks, radio.MaxChannels))
+	if !p.warned && p.tracker.Evicted > 0 {
+		p.warned, report.Warnings = true, append(report.Warnings, crowdedAir)
 	}
 	for i := range rows {
 		if row := &rows[i]; row.SilentOrPaused {
 			report.Warnings = append(report.Warnings, fmt.Sprintf(
 				"unrelated access points on %s fell silent together: a paused capture and a jammer that drowns everything look alike", row.Channel))
 		}
-		if p.options.Air.OnRow != nil {
-			p.options.Air.OnRow(&rows[i], p.jamming.Condition(&rows[i]))
+		if show := p.options.Air.OnRow; show != nil {
+			row, condition := rows[i], p.jamming.Condition(&rows[i])
+			report.Calls = append(report.Calls, func() { show(&row, condition) })
 		}
 	}
-	if p.options.Air.OnLink != nil {
+	if show := p.options.Air.OnLink; show != nil {
 		for link := range p.tracker.Links() {
-			p.options.Air.OnLink(window, link)
+			report.Calls = append(report.Calls, func() { show(window, link) })
 		}
 	}
 }
@@ -146,15 +134,15 @@ func (p *airPath) Fill(frame *timeline.Frame) {
 			OtherNetworks: max(len(s.Networks)-listedNetworks, 0), RandomProbes: s.RandomProbers,
 		}
 		for _, network := range s.Networks[:len(s.Networks)-channel.OtherNetworks] {
-			channel.Networks = append(channel.Networks, listNetwork(network, p.wifi.Security(network.Address)))
+			channel.Networks = append(channel.Networks, listNetwork(network))
 		}
 		frame.Air.Channels = append(frame.Air.Channels, channel)
 	}
 }
 
-func listNetwork(n radio.Network, security packet.Security) timeline.Network {
+func listNetwork(n radio.Network) timeline.Network {
 	network := timeline.Network{
-		Name: n.Name, Address: n.Address.String(), Security: security.String(), Signal: n.Signal, Beacons: n.Beacons,
+		Name: n.Name, Address: n.Address.String(), Signal: n.Signal, Beacons: n.Beacons,
 		OtherStations: max(len(n.Stations)-listedStations, 0),
 	}
 	for _, s := range n.Stations[:len(n.Stations)-network.OtherStations] {

@@ -75,7 +75,7 @@ func (n *netPath) Observe(run *detect.Run) {
 		}
 		n.ddos, n.botnet = ddos.New(n.options.Models.Load), botnet.New(n.options.Models.Load)
 	}
-	n.monitor.Observe(run.Packets)
+	n.monitor.Observe(run.Packets, run.Steps)
 	n.heard = run.Packets[len(run.Packets)-1].Time
 }
 
@@ -84,7 +84,7 @@ func (n *netPath) Judge(window detect.Window, report *Report) {
 	if n.monitor == nil {
 		return
 	}
-	if window.End.Sub(n.heard) > quietAfter && window.End.Sub(n.judged) < quietStep && !window.Last {
+	if window.End.Sub(n.heard) > quietAfter && window.End.Sub(n.judged) < quietStep && len(report.endings) == 0 && !window.Last {
 		report.Statuses = append(report.Statuses, n.statuses...)
 		return
 	}
@@ -102,7 +102,7 @@ func (n *netPath) Judge(window detect.Window, report *Report) {
 	if window.Last && n.options.display {
 		n.final = new(n.measure()) // before the end of the input empties the table of flows
 	}
-	n.monitor.Expire(window.End, window.Last)
+	n.monitor.Expire(window.End, report.endings)
 	report.Notices = append(report.Notices, n.botnet.Notices...)
 	if keep := n.options.Net.OnMemory; keep != nil && (window.Last || window.End.Sub(n.remembered) >= memoryStep) {
 		n.remembered = window.End

@@ -5,7 +5,7 @@ package cache
 import "unsafe"
 
 //go:noescape
-func prefetch(addresses []unsafe.Pointer)
+func prefetch(addresses []Line, offset int)
 
 //go:noescape
 func prefetchRange(start unsafe.Pointer, bytes int)

@@ -2,15 +2,17 @@
 
 #include "textflag.h"
 
-// func prefetch(addresses []unsafe.Pointer)
-TEXT ·prefetch(SB), NOSPLIT, $0-24
+// func prefetch(addresses []Line, offset int)
+TEXT ·prefetch(SB), NOSPLIT, $0-32
 	MOVQ addresses_base+0(FP), AX
 	MOVQ addresses_len+8(FP), CX
+	MOVQ offset+24(FP), BX
 	JMP  test
 
 next:
 	MOVQ       (AX), DX
 	PREFETCHT0 (DX)
+	PREFETCHT0 (DX)(BX*1)
 	ADDQ       $8, AX
 
 test:

@@ -2,14 +2,17 @@
 
 #include "textflag.h"
 
-// func prefetch(addresses []unsafe.Pointer)
-TEXT ·prefetch(SB), NOSPLIT, $0-24
+// func prefetch(addresses []Line, offset int)
+TEXT ·prefetch(SB), NOSPLIT, $0-32
 	MOVD addresses_base+0(FP), R0
 	MOVD addresses_len+8(FP), R1
+	MOVD offset+24(FP), R3
 	B    test
 
 next:
 	MOVD.P 8(R0), R2
+	PRFM   (R2), PLDL1KEEP
+	ADD    R3, R2
 	PRFM   (R2), PLDL1KEEP
 
 test:

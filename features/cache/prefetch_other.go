@@ -4,6 +4,6 @@ package cache
 
 import "unsafe"
 
-func prefetch([]unsafe.Pointer) {}
+func prefetch([]Line, int) {}
 
 func prefetchRange(unsafe.Pointer, int) {}

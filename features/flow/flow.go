@@ -1,10 +1,9 @@
-// Package flow joins packets into two-way flows, in a bounded table that a flood of one-packet flows cannot
-// push established ones out of.
+// Package flow joins packets into two-way flows. A Tracker finds each packet's flow and decides when flows end, in
+// bounded memory that a flood of one-packet flows cannot push established ones out of. A Table follows the Tracker's
+// steps and keeps the counts, so the two can work on different cores.
 package flow
 
 import (
-	"time"
-
 	"github.com/hark/hark/capture"
 	"github.com/hark/hark/features/packet"
 )
@@ -51,16 +50,17 @@ type Flow struct {
 	Start, End capture.Time
 	// Packets and Bytes are what each Side sent. Bytes count from the IP header on.
 	Packets, Bytes [2]uint64
-	next           [2]uint32 // each side's next sequence number, followed until the flow is established
-	serial         uint32    // the order of creation
+	serial         uint32 // the order of creation
 	// Flags joins the TCP flags that each Side sent.
 	Flags [2]packet.Flags
 	live  bool
 }
 
 // Closed reports whether both ends sent a FIN, or one an RST.
-func (f *Flow) Closed() bool {
-	return (f.Flags[Client]|f.Flags[Server])&packet.RST|f.Flags[Client]&f.Flags[Server]&packet.FIN != 0
+func (f *Flow) Closed() bool { return closed(f.Flags[Client], f.Flags[Server]) }
+
+func closed(client, server packet.Flags) bool {
+	return (client|server)&packet.RST|client&server&packet.FIN != 0
 }
 
 // State is "new", "established" or "closed".
@@ -75,33 +75,6 @@ func (f *Flow) State() string {
 	}
 }
 
-// The silences that end a flow.
-const (
-	closedTimeout = 15 * time.Second // the shortest; long enough for the last acknowledgement and late repeats
-	dnsTimeout    = 15 * time.Second
-	idleTimeout   = 120 * time.Second // as CICFlowMeter's
-	streamTimeout = 300 * time.Second // established TCP, whose keep-alives are far apart
-)
-
-func (f *Flow) deadline() capture.Time {
-	switch {
-	case f.Closed():
-		return f.End.Add(closedTimeout)
-	case f.Proto == packet.TCP && f.Established:
-		return f.End.Add(streamTimeout)
-	case f.ServerPort == 53:
-		return f.End.Add(dnsTimeout)
-	default:
-		return f.End.Add(idleTimeout)
-	}
-}
-
-// proven reports whether the flow is more than a forged packet and its answer can make.
-func (f *Flow) proven() bool {
-	packets := f.Packets[Client] + f.Packets[Server]
-	return f.Established && (f.Proto == packet.TCP || packets > 2) || packets >= 16
-}
-
 // Event is what a packet did to its flow.
 type Event uint8
 
@@ -110,101 +83,27 @@ const (
 	Opened      Event = 1 << iota // the flow's first packet
 	Accepted                      // the first SYN-ACK to a SYN
 	Established                   // see Flow.Established
+	Verified                      // see Flow.Verified
 	Refused                       // an RST as the first answer
 	Orphan                        // a later fragment whose first was not seen
 )
 
-// follow takes a TCP segment of a flow that is not yet established, before it is counted.
-func (f *Flow) follow(p *packet.Packet, from Side) (event Event) {
-	to, next := from.Other(), p.Seq+p.Payload
-	answers := f.Packets[from] == 0 && f.Packets[to] > 0
-	switch {
-	case p.Flags&packet.RST != 0:
-		if answers {
-			return Refused
-		}
-		return 0
-	case p.Flags&packet.SYN != 0:
-		f.next[from] = next + 1
-		if answers && p.Flags&packet.ACK != 0 {
-			return Accepted
-		}
-		return 0
-	case p.Flags&packet.ACK != 0 && !f.Closed() && f.inSequence(p, from):
-		f.Established, f.Verified = true, from == Client && f.Flags[Client]&f.Flags[Server]&packet.SYN != 0
-		return Established
-	}
-	if f.Flags[from]&packet.SYN == 0 {
-		f.next[from] = next
-	}
-	if f.Packets[to] == 0 {
-		f.next[to] = p.Ack
-	}
-	return 0
+// Ref names a flow for as long as it lasts.
+type Ref struct{ slot, serial uint32 }
+
+// Step is what a Tracker found of one packet. That of an ARP packet means nothing.
+type Step struct {
+	Ref Ref
+	// srcPort and dstPort are the flow's, which ICMP and later fragments do not show.
+	srcPort, dstPort uint16
+	From             Side
+	Event            Event
+	// replaced says why the slot's last flow ended, if this one was opened in its place.
+	replaced Reason
 }
 
-// inSequence reports whether an acknowledgement fits what was heard before, as one forged blindly does not.
-func (f *Flow) inSequence(p *packet.Packet, from Side) bool {
-	const reach = 1 << 22 // bytes that may be in flight
-	near := func(a, b uint32) bool { return a-b+reach < 2*reach }
-	switch to := from.Other(); {
-	case f.Flags[to]&packet.SYN != 0:
-		return p.Ack == f.next[to] || from == Server && near(p.Ack, f.next[to])
-	case f.Packets[to] > 0:
-		return near(p.Ack, f.next[to])
-	case f.Packets[from] == 0 || !near(p.Seq, f.next[from]):
-		return false
-	case f.Flags[from]&packet.SYN != 0:
-		return true
-	default:
-		return near(p.Ack, f.next[to]) && (p.Ack != f.next[to] || p.Seq+p.Payload != f.next[from])
-	}
-}
-
-// reused reports whether a packet starts a new connection on the flow's ports.
-func (f *Flow) reused(p *packet.Packet, from Side) bool {
-	return p.Flags&(packet.SYN|packet.ACK) == packet.SYN && (f.Closed() || f.Established && p.Seq+p.Payload+1 != f.next[from])
-}
-
-// firstSender infers which end sent the first packet that was heard of a flow.
-func firstSender(p *packet.Packet, srcPort, dstPort uint16) Side {
-	answer := false
-	switch p.Proto {
-	case packet.TCP:
-		switch {
-		case p.Flags&packet.SYN != 0:
-			answer = p.Flags&packet.ACK != 0
-		case p.Flags&packet.RST != 0:
-			answer = rank(srcPort) >= rank(dstPort)
-		case p.Flags&packet.ACK != 0:
-			const ephemeral = 32768 // the first port that Linux gives to clients; Windows and macOS start higher
-			src, dst := rank(srcPort), rank(dstPort)
-			answer = src > dst || src == dst && srcPort < ephemeral && dstPort >= ephemeral
-		}
-	case packet.UDP:
-		answer = rank(srcPort) > rank(dstPort) && !p.Dst.Multicast()
-	default:
-		control, _ := p.Control()
-		answer = control == packet.Reply
-	}
-	if answer {
-		return Server
-	}
-	return Client
-}
-
-// rank grows with the odds that a server listens on a port.
-func rank(port uint16) int {
-	switch port {
-	case 0:
-		return 0
-	case 1194, 1433, 1434, 1521, 1701, 1723, 1883, 1900, 1935, 2049, 2323, 3283, 3306, 3389, 3478, 3702, 4500, 5060, 5061,
-		5222, 5223, 5228, 5351, 5353, 5432, 5683, 5900, 6379, 8000, 8008, 8009, 8080, 8443, 8883, 8888, 9000, 11211, 19302,
-		25565, 27015, 37810, 47808:
-		return 1
-	}
-	if port < 1024 {
-		return 2
-	}
-	return 0
+// Ending is a Tracker's word that a flow has ended.
+type Ending struct {
+	slot   uint32
+	reason Reason
 }

@@ -28,9 +28,20 @@ func fold(a, b uint64) uint64 {
 	return hi ^ lo
 }
 
-// end hashes one end of a flow. A flow's hash is the sum of its ends', the same in both directions.
+// end hashes one end of a flow. A flow's hash is the sum of its ends' and its protocol, the same in both directions.
 func (x *index) end(addr packet.Addr, port uint16) uint32 {
-	return uint32(fold(fold(addr.Hi^x.key[0], addr.Lo^x.key[1])^uint64(port), x.key[2]) >> 16)
+	return uint32(fold(addr.Hi^x.key[0], addr.Lo^(x.key[1]+uint64(port)*x.key[2])) >> 16)
+}
+
+func (x *index) cell(hash uint32) *uint64 { return &x.cells[int(hash)&(len(x.cells)-1)] }
+
+// likeliest returns the slot in a hash's first cell or the next, where most flows lie, or else any slot.
+func (x *index) likeliest(hash uint32) uint32 {
+	first, second := *x.cell(hash), *x.cell(hash + 1)
+	if uint32(first>>32) == hash {
+		second = first
+	}
+	return max(uint32(second), 1) - 1
 }
 
 func (x *index) insert(hash, slot uint32) {

@@ -82,7 +82,7 @@ var StatsLimits = Limits{Flows: 1 << 17, Unproven: 1 << 17}
 
 func microseconds(d time.Duration) float64 { return float64(d) / float64(time.Microsecond) }
 
-// Add takes a packet that Track has found to be the flow's.
+// Add takes a packet that a Tracker has found to be the flow's.
 func (s *Stats) Add(p *packet.Packet, from Side) {
 	side, size := &s.sides[from], float64(p.Payload)
 	if s.sizes.count == 0 {

@@ -1,9 +1,11 @@
 package flow
 
 import (
+	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
+	"unsafe"
 
 	"pgregory.net/rapid"
 
@@ -34,14 +36,18 @@ func handshake() []packet.Packet {
 	return []packet.Packet{segment(0, Client, syn, 100, 0, 0), segment(1, Server, syn|ack, 500, 101, 0), segment(2, Client, ack, 101, 501, 0)}
 }
 
+// flowsOf tracks packets one by one.
 func flowsOf(limits Limits, packets []packet.Packet) (flows []Entry[Stats]) {
-	table := NewTable(limits, func(e *Entry[Stats]) { flows = append(flows, *e) })
+	tracker, table := NewTracker(limits), NewTable(func(e *Entry[Stats]) { flows = append(flows, *e) })
+	var steps [1]Step
 	for i := range packets {
-		table.Expire(packets[i].Time)
-		e, step := table.Track(&packets[i])
-		e.Note.Add(&packets[i], step.From)
+		table.End(tracker.Expire(nil, packets[i].Time, false))
+		tracker.Track(steps[:], packets[i:i+1])
+		if p := &packets[i]; p.Proto != packet.ARP {
+			table.Count(p, steps[0]).Note.Add(p, steps[0].From)
+		}
 	}
-	table.Flush()
+	table.End(tracker.Expire(nil, 0, true))
 	return flows
 }
 
@@ -162,11 +168,49 @@ func TestAFloodEvictsOnlyItsOwnFlowsWhateverTheHashKey(t *testing.T) {
 	}
 }
 
+// A tracker guesses slots before the packets ahead have opened, replaced and evicted flows, so many guesses are stale.
+func TestStepsDoNotDependOnHowManyPacketsComeAtOnce(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	packets := make([]packet.Packet, 60_000)
+	for i := range packets {
+		p := segment(i, Side(random.IntN(2)), []packet.Flags{syn, syn | ack, ack, ack, ack, fin | ack, rst}[random.IntN(7)], 1, 2, 0)
+		p.SrcPort ^= uint16(random.IntN(1 << random.IntN(13)))
+		packets[i] = p
+	}
+	for _, limits := range []Limits{{Flows: 2048, Unproven: 256}, {Flows: 512, Unproven: 4096}} {
+		single, many := NewTracker(limits), NewTracker(limits)
+		want, got := make([]Step, len(packets)), make([]Step, len(packets))
+		for i := range packets {
+			single.Track(want[i:], packets[i:i+1])
+		}
+		many.Track(got, packets)
+		if !slices.Equal(got, want) {
+			t.Errorf("%v: the steps differ", limits)
+		}
+		// A table that hears only the steps must hold the same flows as the tracker.
+		table := NewTable[struct{}](nil)
+		for i := range packets {
+			table.Count(&packets[i], got[i])
+		}
+		if table.Active != many.index.used || table.Evicted == 0 {
+			t.Errorf("%v: the table has %d flows after %d evictions, and the tracker %d", limits, table.Active, table.Evicted, many.index.used)
+		}
+	}
+}
+
+func TestAConnectionFillsOneCacheLine(t *testing.T) {
+	if size := unsafe.Sizeof(connection{}); size != 64 {
+		t.Errorf("it has %d bytes", size)
+	}
+}
+
 func BenchmarkForgedSources(b *testing.B) {
-	table := NewTable[struct{}](Limits{Flows: 1 << 18, Unproven: 1 << 15}, nil)
-	b.ReportAllocs()
-	for n := 0; b.Loop(); n++ {
-		p := forged(n)
-		table.Track(&p)
+	tracker := NewTracker(Limits{Flows: 1 << 18, Unproven: 1 << 15})
+	packets, steps := make([]packet.Packet, 1000), make([]Step, 1000)
+	for n := 0; b.Loop(); n += len(packets) {
+		for i := range packets {
+			packets[i] = forged(n + i)
+		}
+		tracker.Track(steps, packets)
 	}
 }

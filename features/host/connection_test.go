@@ -50,7 +50,7 @@ func connections(count int, port uint16, pause time.Duration, turns []turn) (pac
 
 // rowsWith counts the rows of a width in which a column is set.
 func rowsWith(packets []packet.Packet, width, column int) (rows int) {
-	watch(NewMonitor(Options{}), packets, func(row []float32) {
+	watch(newTracked(Options{}), packets, func(row []float32) {
 		if len(row) == width && row[column] > 0 {
 			rows++
 		}

@@ -30,17 +30,17 @@ func (m *Monitor) copied(p *packet.Packet, e *flow.Entry[note]) bool {
 	x = (x^x>>32)*odd + binary.LittleEndian.Uint64(p.Head[:])
 	x = (x ^ x>>32) * odd
 	last := &m.sightings[x>>53]
-	this := sighting{
-		microsecond: uint32(p.Time / 1000), src: uint32(p.Src.Lo), srcPort: p.SrcPort,
-		dst: uint16(p.Dst.Lo*odd>>48) ^ p.DstPort, fingerprint: uint16(x>>32) | 1, ttl: p.TTL,
+	microsecond, src, dst, fingerprint := uint32(p.Time/1000), uint32(p.Src.Lo), uint16(p.Dst.Lo*odd>>48)^p.DstPort, uint16(x>>32)|1
+	remember := func() {
+		last.microsecond, last.src, last.srcPort, last.dst, last.fingerprint, last.ttl, last.again = microsecond, src, p.SrcPort, dst, fingerprint, p.TTL, false
 	}
-	if last.fingerprint != this.fingerprint || p.Fragment == packet.LaterFragment { // a datagram's fragments all look alike
-		*last = this
+	if last.fingerprint != fingerprint || p.Fragment == packet.LaterFragment { // a datagram's fragments all look alike
+		remember()
 		return false
 	}
-	elapsed := this.microsecond - last.microsecond
+	elapsed := microsecond - last.microsecond
 	routed := p.TTL+1 == last.ttl && elapsed < routerDelay
-	sameSrc, sameDst := last.src == this.src && last.srcPort == this.srcPort, last.dst == this.dst
+	sameSrc, sameDst := last.src == src && last.srcPort == p.SrcPort, last.dst == dst
 	switch {
 	case !sameSrc || !sameDst:
 		if routed && !last.again && p.Src.Is4() && e.Packets[flow.Client]+e.Packets[flow.Server] == 1 &&
@@ -53,12 +53,12 @@ func (m *Monitor) copied(p *packet.Packet, e *flow.Entry[note]) bool {
 		return true
 	case elapsed < mirrorDelay:
 		second := !last.again
-		last.microsecond, last.again = this.microsecond, true
+		last.microsecond, last.again = microsecond, true
 		return second
 	case elapsed < uint32(leastTimeout.Microseconds()): // its sender repeats itself, so none is known for a copy
-		last.microsecond, last.again = this.microsecond, true
+		last.microsecond, last.again = microsecond, true
 		return false
 	}
-	*last = this
+	remember()
 	return false
 }

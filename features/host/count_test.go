@@ -47,7 +47,9 @@ func TestASampleIsUniform(t *testing.T) {
 	const n = 100_000
 	var lane target
 	for i := range uint32(n) {
-		lane.add(&sample{dst: i}, 0, 0)
+		if s := lane.add(0, packet.Addr{}); s != nil {
+			s.dst = i
+		}
 	}
 	var quarters [4]int
 	for _, s := range lane.samples {
@@ -95,13 +97,13 @@ func TestAdmissionTakesTheFrequentAndTheTableKeepsTheWeighty(t *testing.T) {
 }
 
 func TestTheMeterFindsTheBusiestAmongForgedSources(t *testing.T) {
-	m := NewMonitor(Options{Meter: new(Meter)})
+	m := newTracked(Options{Meter: new(Meter)})
 	for i := range 100_000 {
 		p := packet.Packet{Time: 1e18, Number: uint64(i + 1), Src: addr(1000 + i), Dst: addr(2), Proto: packet.UDP, DstPort: 9, Length: 100}
 		if i%50 == 49 {
 			p.Src = addr(1)
 		}
-		m.Observe([]packet.Packet{p})
+		m.observe(p)
 	}
 	none := func(packet.Addr) bool { return false }
 	r := m.ReadMeter(3, none, none)

@@ -106,11 +106,12 @@ func holding(e *flow.Entry[note]) (lane Lane, marks mark) {
 func (m *Monitor) bookHeld(e *flow.Entry[note], since uint64, lane Lane, marks mark, now capture.Time) {
 	p := packet.Packet{Time: now, Number: since}
 	if t := m.targets.admit(key{e.Server, uint64(lane)}, &m.targetAdmission, &p); t != nil {
-		s := sample{src: e.Client, dstPort: e.ServerPort, srcPort: e.ClientPort, marks: marks | protoMark(packet.TCP)}
-		if marks&isStalled != 0 {
-			s.size = e.Note.size
+		if s := t.state.add(0, e.Client); s != nil {
+			*s = sample{src: e.Client, dstPort: e.ServerPort, srcPort: e.ClientPort, marks: marks | protoMark(packet.TCP)}
+			if marks&isStalled != 0 {
+				s.size = e.Note.size
+			}
 		}
-		t.state.add(&s, 0, e.Client.Digest())
 		t.Start, t.First, t.Last = min(t.Start, e.Start), min(t.First, p.Number), m.number
 	}
 }

@@ -11,14 +11,15 @@ import (
 	"github.com/hark/hark/features/packet"
 )
 
-// The limits of a Monitor. Full, its tables take about 120 MB.
+// The limits of a Monitor. Full, its tables take about 105 MB, and its tracker 26 MB.
 const (
-	MaxFlows    = 1 << 18
-	MaxUnproven = 1 << 15
-	MaxTargets  = 4096
-	MaxSources  = 12288
-	MaxDevices  = 4096 // for logins, floods and uploads, each
+	MaxTargets = 4096
+	MaxSources = 12288
+	MaxDevices = 4096 // for logins, floods and uploads, each
 )
+
+// FlowLimits are for the tracker that feeds a Monitor.
+var FlowLimits = flow.Limits{Flows: 1 << 18, Unproven: 1 << 15}
 
 // Options set up a Monitor.
 type Options struct {
@@ -82,7 +83,7 @@ func NewMonitor(options Options) *Monitor {
 	if options.OnFlow != nil {
 		finish = func(e *flow.Entry[note]) { options.OnFlow(&e.Flow) }
 	}
-	m.flows = flow.NewTable(flow.Limits{Flows: MaxFlows, Unproven: MaxUnproven}, finish)
+	m.flows = flow.NewTable(finish)
 	return m
 }
 
@@ -99,21 +100,22 @@ type Counts struct {
 
 // Counts returns the totals so far.
 func (m *Monitor) Counts() Counts {
-	return Counts{m.flows.Len(), m.flows.Opened, m.flows.Evicted,
+	return Counts{m.flows.Active, m.flows.Opened, m.flows.Evicted,
 		m.targets.evicted + m.probers.evicted + m.guessers.evicted + m.flooders.evicted + m.uploaders.evicted}
 }
 
-// Observe takes packets in time order.
-func (m *Monitor) Observe(packets []packet.Packet) {
+// Observe takes packets in time order, and the steps that a tracker with FlowLimits found for them.
+func (m *Monitor) Observe(packets []packet.Packet, steps []flow.Step) {
 	if m.relations == nil && len(packets) > 0 {
 		m.relations, m.origin = new(relations), packets[0].Time
 	}
 	m.observeIntruders(packets)
+	m.flows.Prefetch(steps)
 	for i := range packets {
-		if i%flow.WarmEvery == 0 {
-			m.flows.Warm(packets, i)
+		if next := i + flow.Lookahead; i%flow.Lookahead == 0 && next < len(steps) {
+			m.flows.Prefetch(steps[next:])
 		}
-		p := &packets[i]
+		p, step := &packets[i], steps[i]
 		m.number = p.Number
 		if p.Proto == packet.ARP {
 			m.observeARP(p)
@@ -122,7 +124,7 @@ func (m *Monitor) Observe(packets []packet.Packet) {
 			}
 			continue
 		}
-		e, step := m.flows.Track(p)
+		e := m.flows.Count(p, step)
 		if m.options.Meter != nil {
 			m.options.Meter.add(p, step.Ref)
 		}
@@ -164,12 +166,9 @@ func (m *Monitor) Observe(packets []packet.Packet) {
 	}
 }
 
-// Expire drops what has fallen silent, and at the end of the input every flow. Call it after each window's rows.
-func (m *Monitor) Expire(now capture.Time, last bool) {
-	m.flows.Expire(now)
-	if last {
-		m.flows.Flush()
-	}
+// Expire drops the flows that the tracker has ended, and the hosts that have fallen silent. Call it after each window's rows.
+func (m *Monitor) Expire(now capture.Time, endings []flow.Ending) {
+	m.flows.End(endings)
 	if now >= m.nextExpiry {
 		m.nextExpiry = now.Add(time.Minute)
 		m.quality.fade()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hark/hark/capture"
 	"github.com/hark/hark/capture/sim"
+	"github.com/hark/hark/features/flow"
 	"github.com/hark/hark/features/packet"
 )
 
@@ -31,12 +32,30 @@ func scenario(t testing.TB, name string, seconds float64) []packet.Packet {
 	return rows.Packets
 }
 
+// tracked is a monitor behind its own tracker.
+type tracked struct {
+	*Monitor
+	tracker *flow.Tracker
+	steps   []flow.Step
+	endings []flow.Ending
+}
+
+func newTracked(options Options) *tracked {
+	return &tracked{Monitor: NewMonitor(options), tracker: flow.NewTracker(FlowLimits)}
+}
+
+func (m *tracked) observe(packets ...packet.Packet) {
+	m.steps = slices.Grow(m.steps[:0], len(packets))[:len(packets)]
+	m.tracker.Track(m.steps, packets)
+	m.Observe(packets, m.steps)
+}
+
 // watch runs a monitor over packets in windows of 100 ms, and shows it each row's features.
-func watch(m *Monitor, packets []packet.Packet, see func([]float32)) {
+func watch(m *tracked, packets []packet.Packet, see func([]float32)) {
 	for end := packets[0].Time; len(packets) > 0; {
 		end = end.Add(100 * time.Millisecond)
 		n, _ := slices.BinarySearchFunc(packets, end, func(p packet.Packet, end capture.Time) int { return int(p.Time - end) })
-		m.Observe(packets[:n])
+		m.observe(packets[:n]...)
 		packets = packets[n:]
 		targets, sources := m.Targets(end, len(packets) == 0), m.Sources(end, len(packets) == 0, nil)
 		for i := range targets {
@@ -45,14 +64,15 @@ func watch(m *Monitor, packets []packet.Packet, see func([]float32)) {
 		for i := range sources {
 			see(sources[i].Features[:])
 		}
-		m.Expire(end, false)
+		m.endings = m.tracker.Expire(m.endings[:0], end, false)
+		m.Expire(end, m.endings)
 	}
 }
 
 func TestFeaturesIgnoreTheClockAndTheAddresses(t *testing.T) {
 	packets := scenario(t, "home", 105)
 	features := func() (all []float32) {
-		watch(NewMonitor(Options{}), packets, func(row []float32) { all = append(all, row...) })
+		watch(newTracked(Options{}), packets, func(row []float32) { all = append(all, row...) })
 		return all
 	}
 	before := features()
@@ -79,7 +99,7 @@ func TestFeaturesIgnoreTheClockAndTheAddresses(t *testing.T) {
 
 func TestObservingAllocatesNothingPerPacket(t *testing.T) {
 	for name, seconds := range map[string]float64{"bench-mixed": 20, "bench-flood": 0.25} {
-		packets, m := scenario(t, name, seconds), NewMonitor(Options{Meter: new(Meter)})
+		packets, m := scenario(t, name, seconds), newTracked(Options{Meter: new(Meter)})
 		watch(m, packets, func([]float32) {}) // grows the tables
 		for i := range packets {
 			packets[i].Time = packets[i].Time.Add(time.Duration(seconds * 1e9))
@@ -121,7 +141,7 @@ func FuzzMonitor(f *testing.F) {
 		for i := range packets {
 			packets[i] = hostile(random, capture.Time(1e18+i*int(microseconds)*1000), uint64(i+1))
 		}
-		watch(NewMonitor(Options{Meter: new(Meter)}), packets, func(row []float32) {
+		watch(newTracked(Options{Meter: new(Meter)}), packets, func(row []float32) {
 			if slices.ContainsFunc(row, func(x float32) bool { return !(x >= 0 && x < 10) }) {
 				t.Fatalf("a feature is out of range: %v", row)
 			}
@@ -131,18 +151,18 @@ func FuzzMonitor(f *testing.F) {
 
 // TestFullTablesFitTheirMemory fills every table at once, and each entry to the brim.
 func TestFullTablesFitTheirMemory(t *testing.T) {
-	m, number := NewMonitor(Options{}), uint64(0)
+	m, number := newTracked(Options{}), uint64(0)
 	send := func(p packet.Packet) {
 		number++
 		p.Time, p.Number = 1e18, number
-		m.Observe([]packet.Packet{p})
+		m.observe(p)
 	}
 	for i := range MaxSources + 1000 {
 		for j := range mostContacts + 2 {
 			send(packet.Packet{Src: addr(20<<24 + i), Dst: addr(30<<24 + (i*mostContacts+j)/200<<8), DstPort: uint16(2000 + j), SrcPort: 2000, Proto: packet.UDP})
 		}
 	}
-	for i := range MaxFlows + 1000 {
+	for i := range FlowLimits.Flows + 1000 {
 		p := packet.Packet{Src: addr(10<<24 + i/mostGuesses), Dst: addr(40 << 24), SrcPort: uint16(i), DstPort: 22, Proto: packet.TCP, Header: 20, Flags: packet.SYN}
 		send(p)
 		p.Flags, p.Seq, p.Payload = packet.ACK, 1, 100
@@ -150,16 +170,19 @@ func TestFullTablesFitTheirMemory(t *testing.T) {
 		p.Seq += p.Payload
 		send(p)
 	}
-	var memory runtime.MemStats
+	var both, monitor runtime.MemStats
 	runtime.GC()
-	runtime.ReadMemStats(&memory)
+	runtime.ReadMemStats(&both)
+	m.tracker = nil
+	runtime.GC()
+	runtime.ReadMemStats(&monitor)
 	counts := m.Counts()
-	t.Logf("%d MB, %+v", memory.HeapAlloc>>20, counts)
-	if counts.ActiveFlows != MaxFlows || len(m.probers.entries) != MaxSources || len(m.targets.entries) != MaxTargets || len(m.guessers.entries) != MaxDevices {
+	t.Logf("%d MB, %d MB with the tracker, %+v", monitor.HeapAlloc>>20, both.HeapAlloc>>20, counts)
+	if counts.ActiveFlows != FlowLimits.Flows || len(m.probers.entries) != MaxSources || len(m.targets.entries) != MaxTargets || len(m.guessers.entries) != MaxDevices {
 		t.Error("a table is not full")
 	}
-	if memory.HeapAlloc > 120<<20 {
-		t.Error("want under 120 MB, which the collector may double")
+	if monitor.HeapAlloc > 110<<20 || both.HeapAlloc > 135<<20 {
+		t.Error("want under 110 MB and 135 MB, which leave the other detectors and the garbage room in a heap of 190 MB")
 	}
 }
 
@@ -171,7 +194,7 @@ func BenchmarkMonitor(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			packets := scenario(b, c.name, c.seconds)
 			for b.Loop() {
-				watch(NewMonitor(Options{}), packets, func([]float32) {})
+				watch(newTracked(Options{}), packets, func([]float32) {})
 			}
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(packets)), "ns/packet")
 		})

@@ -142,22 +142,24 @@ type Lead struct {
 
 func (t *target) reset() { *t = target{samples: t.samples[:0], missed: admitAfter - 1} }
 
-func (t *target) add(s *sample, length uint32, source uint64) {
+// add counts a packet. If that is drawn for the sample, it returns the place to fill in.
+func (t *target) add(length uint32, source packet.Addr) *sample {
 	t.seen++
 	t.bytes += uint64(length)
-	t.sources.add(source)
+	t.sources.Add(source)
 	if len(t.samples) < sampleSize {
 		if len(t.samples) == cap(t.samples) && 2*len(t.samples) > sampleSize { // append would overshoot
 			t.samples = append(make([]sample, 0, sampleSize), t.samples...)
 		}
-		t.samples = append(t.samples, *s)
-		return
+		t.samples = append(t.samples, sample{})
+		return &t.samples[len(t.samples)-1]
 	}
 	// Vitter's algorithm R, with a hash of the count for its random number.
 	x := t.seen * 0x9e3779b97f4a7c15
 	if at := (x ^ x>>31) * 0xbf58476d1ce4e5b9 >> 32 * t.seen >> 32; at < sampleSize {
-		t.samples[at] = *s
+		return &t.samples[at]
 	}
+	return nil
 }
 
 // Flood tells a Monitor of a victim, so that the flood's packets do not pass for scans and its senders are watched.
@@ -199,19 +201,7 @@ func (m *Monitor) setFloods(floods []Flood) {
 
 // receive books a packet to a lane of its destination, and reports whether it is part of a flood.
 func (m *Monitor) receive(p *packet.Packet, lane Lane, marks mark) bool {
-	s := sample{src: p.Src, marks: marks | protoMark(p.Proto), srcPort: p.SrcPort, dstPort: p.DstPort, size: uint16(min(p.Payload, 0xffff))}
-	switch {
-	case lane == Requests:
-		s.head = uint16(p.Page)<<8 | uint16(p.Query)
-		if p.Page == 0 && marks&isNew == 0 { // under TLS, only a connection's first turn is known to be like the others
-			s.head = uint16(p.Number*0x9e3779b97f4a7c15>>56) << 8
-		}
-	case p.Cut: // what was not captured is not known to repeat
-		s.head = uint16(p.Number)
-	default:
-		s.head = uint16(p.Head[6])<<8 | uint16(p.Head[7]) ^ uint16(p.Head[0])*251 ^ uint16(p.Head[1])<<5
-	}
-	source, flood := p.Src.Digest(), 0
+	flood := 0
 	var narrower *target
 	// A network is judged on what is left once its flooded and its busy parts are.
 	for k, more := (key{p.Dst, uint64(lane)}), true; more; k, more = k.wider() {
@@ -230,11 +220,14 @@ func (m *Monitor) receive(p *packet.Packet, lane Lane, marks mark) bool {
 			narrower.passed++
 		}
 		narrower, flood = &e.state, e.state.flood
-		s.dst, narrower.latest = placeOf(p.Dst, k.tag&wideTag != 0), p.Dst
+		narrower.latest = p.Dst
 		if narrower.seen == 0 && narrower.missed > 0 {
 			narrower.admitted = Lead{Start: p.Time, First: p.Number}
 		}
-		narrower.add(&s, p.Length, source)
+		if s := narrower.add(p.Length, p.Src); s != nil {
+			s.src, s.dst, s.marks, s.head = p.Src, placeOf(p.Dst, k.tag&wideTag != 0), marks|protoMark(p.Proto), headOf(p, lane, marks)
+			s.srcPort, s.dstPort, s.size = p.SrcPort, p.DstPort, uint16(min(p.Payload, 0xffff))
+		}
 		if flood != 0 || narrower.busy {
 			break
 		}
@@ -246,6 +239,19 @@ func (m *Monitor) receive(p *packet.Packet, lane Lane, marks mark) bool {
 		m.observeFlooder(p, f.Victim)
 	}
 	return true
+}
+
+// headOf is a sample's head.
+func headOf(p *packet.Packet, lane Lane, marks mark) uint16 {
+	switch {
+	case lane == Requests && p.Page == 0 && marks&isNew == 0: // under TLS, only a connection's first turn is known to be like the others
+		return uint16(p.Number*0x9e3779b97f4a7c15>>56) << 8
+	case lane == Requests:
+		return uint16(p.Page)<<8 | uint16(p.Query)
+	case p.Cut: // what was not captured is not known to repeat
+		return uint16(p.Number)
+	}
+	return uint16(p.Head[6])<<8 | uint16(p.Head[7]) ^ uint16(p.Head[0])*251 ^ uint16(p.Head[1])<<5
 }
 
 // credit books an outcome to a lane that is being watched. It reports whether there is one, and not flooded.

@@ -3,7 +3,6 @@ package host
 import (
 	"math/bits"
 	"net/netip"
-	"slices"
 
 	"github.com/hark/hark/features/packet"
 )
@@ -73,26 +72,33 @@ func placeOf(a packet.Addr, wide bool) uint32 {
 
 // spanOf returns the narrowest prefix that holds nine in ten of a sample's destinations. One of them gives the bits that places lack.
 func spanOf(s []sample, one packet.Addr, wide bool) netip.Prefix {
-	// Such a prefix holds the median place.
-	var room [sampleSize]uint32
-	places := room[:len(s)]
+	var differing uint32
 	for i := range s {
-		places[i] = s[i].dst
+		differing |= s[i].dst ^ s[0].dst
 	}
-	slices.Sort(places)
-	median := places[len(s)/2]
-	for i := range places {
-		places[i] ^= median
+	// The prefix grows a bit at a time, for as long as one of its halves holds enough.
+	place, hostBits := s[0].dst, bits.Len32(differing)
+	for ; hostBits > 0; hostBits-- {
+		var halves [2]int
+		for i := range s {
+			if half := (s[i].dst ^ place) >> (hostBits - 1); half < 2 {
+				halves[half]++
+			}
+		}
+		if max(halves[0], halves[1]) <= len(s)*9/10 {
+			break
+		}
+		if halves[1] > halves[0] {
+			place ^= 1 << (hostBits - 1)
+		}
 	}
-	slices.Sort(places)
-	hostBits := bits.Len32(places[len(s)*9/10])
 	switch {
 	case wide && !one.Is4():
-		one.Hi, hostBits = one.Hi&^0xffff|uint64(median>>16), 64+max(hostBits-16, 0)
+		one.Hi, hostBits = one.Hi&^0xffff|uint64(place>>16), 64+max(hostBits-16, 0)
 	case hostBits > 24: // identifiers that are drawn at random
 		hostBits = 64
 	default:
-		one.Lo = one.Lo>>32<<32 | uint64(median)
+		one.Lo = one.Lo>>32<<32 | uint64(place)
 	}
 	return netip.PrefixFrom(one.IP(), one.IP().BitLen()-hostBits).Masked()
 }

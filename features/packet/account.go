@@ -126,8 +126,22 @@ func Spell(counts iter.Seq2[Outcome, uint64]) string {
 	return strings.Join(parts, ", ")
 }
 
-// Take decodes a record of any kind and link type, and says what became of it.
-func (d *Decoder) Take(rows *Rows, record *capture.Record, number uint64) Entry {
+// Take decodes records of any kind and link type, numbered from first on, and enters what became of each.
+// It returns their bytes on the wire.
+func (d *Decoder) Take(rows *Rows, entries []Entry, records []capture.Record, first uint64) (bytes uint64) {
+	for i := range records {
+		record := &records[i]
+		bytes += uint64(record.Length)
+		if rows.decodePlain(record, first+uint64(i)) {
+			entries[i] = Entry(Judged)
+		} else {
+			entries[i] = d.take(rows, record, first+uint64(i))
+		}
+	}
+	return bytes
+}
+
+func (d *Decoder) take(rows *Rows, record *capture.Record, number uint64) Entry {
 	if record.Kind != capture.KindPacket || record.Untimed || !record.Link.Supported() {
 		return undecoded(record)
 	}

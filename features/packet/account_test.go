@@ -3,6 +3,7 @@ package packet
 import (
 	"encoding/binary"
 	"hash/crc32"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -12,7 +13,9 @@ import (
 
 func take(record capture.Record) (rows Rows, account Account) {
 	record.Length = max(record.Length, uint32(len(record.Data)))
-	account.Add(new(Decoder).Take(&rows, &record, 1))
+	var entries [1]Entry
+	new(Decoder).Take(&rows, entries[:], []capture.Record{record}, 1)
+	account.Add(entries[:]...)
 	return rows, account
 }
 
@@ -79,4 +82,26 @@ func TestWPANTapGivesRatePageAndLongFCS(t *testing.T) {
 			t.Errorf("%+v", f)
 		}
 	}
+}
+
+// FuzzShortCut holds decodePlain against the decoder that it spares.
+func FuzzShortCut(f *testing.F) {
+	for _, record := range wrapped() {
+		f.Add(record.Data)
+	}
+	f.Fuzz(func(t *testing.T, frame []byte) {
+		for size := range min(len(frame), 400) + 1 {
+			record := capture.Record{Link: capture.LinkEthernet, Data: frame[:size], Length: uint32(len(frame))}
+			got, want := Rows{Packets: make([]Packet, 0, 1)}, Rows{}
+			if !got.decodePlain(&record, 1) {
+				if len(got.Packets) > 0 || got.Count() != (DetailCount{}) {
+					t.Fatalf("%d bytes leave rows behind", size)
+				}
+				continue
+			}
+			if entry := new(Decoder).take(&want, &record, 1); entry != Entry(Judged) || !slices.Equal(got.Packets, want.Packets) || !reflect.DeepEqual(got.Details, want.Details) {
+				t.Fatalf("%d bytes give %+v, want %+v", size, got, want)
+			}
+		}
+	})
 }

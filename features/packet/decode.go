@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"github.com/hark/hark/capture"
+	"github.com/hark/hark/features/cache"
 )
 
 // Rows holds what a batch of records decodes to, in record order.
@@ -17,7 +18,7 @@ type Rows struct {
 
 // Reset empties the rows and keeps their memory.
 func (r *Rows) Reset() {
-	r.Frames, r.Packets = r.Frames[:0], r.Packets[:0]
+	r.Frames, r.Packets = cache.Reclaim(r.Frames), cache.Reclaim(r.Packets)
 	r.reset()
 }
 
@@ -58,6 +59,42 @@ func (d *Decoder) Decode(rows *Rows, record *capture.Record, number uint64) bool
 	}
 	return len(data) >= header &&
 		rows.decodeEtherType(record, number, binary.BigEndian.Uint16(data[typeAt:]), data[header:], int(record.Length)-header)
+}
+
+// decodePlain is a short cut for what most of a wired capture is: an IP packet directly in Ethernet, and no tunnel.
+// It reports whether the record is one, and else leaves the rows as they were.
+func (r *Rows) decodePlain(record *capture.Record, number uint64) bool {
+	const header = 14
+	if record.Link != capture.LinkEthernet || record.Kind != capture.KindPacket || record.Untimed || len(record.Data) < header {
+		return false
+	}
+	n := len(r.Packets)
+	if n == cap(r.Packets) {
+		return false
+	}
+	r.Packets = r.Packets[:n+1]
+	p, missing := &r.Packets[n], max(int(record.Length)-len(record.Data), 0)
+	inner, payload, sound := binary.BigEndian.Uint16(record.Data[12:]), record.Data[header:], false
+	switch inner {
+	case typeIPv4:
+		inner, payload, sound = p.decodeIPv4(payload, missing)
+	case typeIPv6:
+		inner, payload, sound = p.decodeIPv6(payload, missing)
+	}
+	if !sound || inner != typeNone {
+		r.Packets = r.Packets[:n]
+		return false
+	}
+	r.finish(p, record, number, payload)
+	return true
+}
+
+// finish gives the innermost packet its place in the input, and reads the details in its payload.
+func (r *Rows) finish(p *Packet, record *capture.Record, number uint64, payload []byte) {
+	p.Time, p.Number = record.Time, number
+	if p.Proto != TCP || len(payload) > 0 {
+		r.decodeDetails(p, record, payload)
+	}
 }
 
 // decodeInner decodes the frame that follows another link's header.
@@ -117,9 +154,6 @@ func (r *Rows) decodeEtherType(record *capture.Record, number uint64, etherType 
 		}
 		return r.skipped != Malformed
 	}
-	p.Time, p.Number = record.Time, number
-	if p.Proto != TCP || len(payload) > 0 {
-		r.decodeDetails(p, record, payload)
-	}
+	r.finish(p, record, number, payload)
 	return true
 }

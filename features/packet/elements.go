@@ -40,6 +40,10 @@ const (
 	elementVendor         = 221
 )
 
+var elementsRead = [256]bool{
+	elementSSID: true, elementDSSS: true, elementSwitch: true, elementRSN: true, elementExtendedSwitch: true, elementHTOperation: true, elementVendor: true,
+}
+
 // readManagementBody reads an unprotected body, of which the capture may have cut the end.
 func readManagementBody(body []byte, cut bool, frame *Frame) {
 	switch kind := frame.Kind; {
@@ -75,10 +79,18 @@ type offer struct {
 
 func readElements(elements []byte, frame *Frame) (found offer) {
 	named := false
-	for len(elements) >= 2 && len(elements) >= 2+int(elements[1]) {
-		id, value := elements[0], elements[2:2+int(elements[1])]
-		elements = elements[2+len(value):]
-		switch {
+	at := 0
+	for at+1 < len(elements) {
+		id, start := elements[at], at+2
+		end := start + int(elements[at+1])
+		if end > len(elements) {
+			break
+		}
+		at = end
+		if !elementsRead[id] {
+			continue
+		}
+		switch value := elements[start:end]; {
 		case id == elementVendor:
 			found.wpa = found.wpa || len(value) >= 4 && string(value[:4]) == "\x00\x50\xf2\x01"
 		case id == elementSSID && !named:
@@ -98,7 +110,7 @@ func readElements(elements []byte, frame *Frame) (found offer) {
 			frame.SwitchTo, frame.SwitchIn = value[2], value[3]
 		}
 	}
-	found.complete = len(elements) == 0 || len(elements) == 4 // an FCS that nothing announced
+	found.complete = at == len(elements) || at == len(elements)-4 // an FCS that nothing announced
 	return found
 }
 

@@ -4,6 +4,7 @@ import "encoding/binary"
 
 // The decoders of this file change p only where they succeed. They return the type and bytes of what
 // a tunnel carries, or typeNone and the payload. missing is how many bytes the capture cut off.
+// They set p field by field: a literal is built on the stack, and the processor stalls on copying what it has just written.
 
 func (p *Packet) decodeIPv4(data []byte, missing int) (inner uint16, _ []byte, ok bool) {
 	if len(data) < 20 {
@@ -19,7 +20,8 @@ func (p *Packet) decodeIPv4(data []byte, missing int) (inner uint16, _ []byte, o
 	if header < 20 || length < header {
 		return typeNone, nil, false
 	}
-	*p = Packet{Src: addr4(data[12:]), Dst: addr4(data[16:]), Length: uint32(length), Proto: Proto(data[9]), TTL: data[8]}
+	*p = Packet{}
+	p.Src, p.Dst, p.Length, p.Proto, p.TTL = addr4(data[12:]), addr4(data[16:]), uint32(length), Proto(data[9]), data[8]
 	p.Datagram = binary.BigEndian.Uint16(data[4:])
 	if field := binary.BigEndian.Uint16(data[6:]); field&0x3fff != 0 {
 		p.Fragment = fragmentAt(field & 0x1fff)
@@ -40,7 +42,8 @@ func (p *Packet) decodeIPv6(data []byte, missing int) (inner uint16, _ []byte, o
 	if length == 40 && data[6] != noNextHeader { // offload, or a jumbogram
 		length = len(data) + missing
 	}
-	*p = Packet{Src: addr16(data[8:]), Dst: addr16(data[24:]), Length: uint32(length), Proto: Proto(data[6]), TTL: data[7]}
+	*p = Packet{}
+	p.Src, p.Dst, p.Length, p.Proto, p.TTL = addr16(data[8:]), addr16(data[24:]), uint32(length), Proto(data[6]), data[7]
 	inner, data = p.decodeTransport(data[40:min(length, len(data))], length-40)
 	return inner, data, true
 }
@@ -108,8 +111,12 @@ func (p *Packet) decodeTransport(data []byte, length int) (inner uint16, _ []byt
 			}
 		}
 	}
-	data = from(data, int(p.Header))
 	p.Payload = uint32(max(length-int(p.Header), 0))
+	if p.Proto == TCP && len(data) <= int(p.Header) { // as half of all packets are
+		p.Cut = p.Payload > 0
+		return typeNone, nil
+	}
+	data = from(data, int(p.Header))
 	if len(data) >= len(p.Head) {
 		p.Head = [8]byte(data)
 	} else {

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 
 	"github.com/hark/hark/capture"
+	"github.com/hark/hark/features/cache"
 )
 
 // Details are the rows that only some packets have, each list in record order. A Name's Text is valid until
@@ -29,7 +30,9 @@ func (d *Details) Between(from, to DetailCount) Details {
 	return Details{Names: d.Names[from.names:to.names], Neighbours: d.Neighbours[from.neighbours:to.neighbours], Echoes: d.Echoes[from.echoes:to.echoes]}
 }
 
-func (d *Details) reset() { *d = Details{d.Names[:0], d.Neighbours[:0], d.Echoes[:0], d.text[:0]} }
+func (d *Details) reset() {
+	*d = Details{cache.Reclaim(d.Names), cache.Reclaim(d.Neighbours), cache.Reclaim(d.Echoes), cache.Reclaim(d.text)}
+}
 
 // NameSource says where a name was read.
 type NameSource uint8

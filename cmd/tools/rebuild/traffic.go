@@ -18,6 +18,7 @@ import (
 	"github.com/hark/hark/detect"
 	"github.com/hark/hark/detect/learn/model"
 	"github.com/hark/hark/detect/learn/train"
+	"github.com/hark/hark/features/flow"
 	"github.com/hark/hark/features/host"
 	"github.com/hark/hark/features/packet"
 	"github.com/hark/hark/features/table"
@@ -131,10 +132,11 @@ func replay(source capture.Source, label labeller) (examples []example, _ error)
 	var rows packet.Rows
 	var window detect.Window
 	var number uint64
-	monitor := host.NewMonitor(host.Options{})
+	var steps [1]flow.Step
+	tracker, monitor := flow.NewTracker(host.FlowLimits), host.NewMonitor(host.Options{})
 	end := func() {
 		examples = append(examples, label(monitor, window)...)
-		monitor.Expire(window.End, window.Last)
+		monitor.Expire(window.End, tracker.Expire(nil, window.End, window.Last))
 	}
 	err := capture.Each(source, func(record *capture.Record) error {
 		number++
@@ -146,7 +148,8 @@ func replay(source capture.Source, label labeller) (examples []example, _ error)
 		}
 		rows.Reset()
 		decoder.Decode(&rows, record, number)
-		monitor.Observe(rows.Packets)
+		tracker.Track(steps[:], rows.Packets)
+		monitor.Observe(rows.Packets, steps[:])
 		return nil
 	})
 	window.Last = true

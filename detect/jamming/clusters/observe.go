@@ -20,6 +20,8 @@ func (d *Detector) ObserveFrames(frames []packet.Frame) {
 	}
 }
 
+var unmeasuredFrame = timeline.Signal{SNIR: timeline.Unmeasured, Lift: timeline.Unmeasured, Speed: timeline.Unmeasured, Traits: timeline.FromFrame}
+
 func (c *channel) addFrame(s *stream, frame *packet.Frame) {
 	const memory = 32 // frames
 	if frame.Has(packet.Retry | packet.BadFCS) {
@@ -29,7 +31,7 @@ func (c *channel) addFrame(s *stream, frame *packet.Frame) {
 	}
 	delivery := 5 * int8(20*s.delivery+0.5)
 	signal := c.push(frame.Time)
-	*signal = timeline.Signal{SNIR: timeline.Unmeasured, Lift: timeline.Unmeasured, Speed: timeline.Unmeasured, Traits: timeline.FromFrame}
+	*signal = unmeasuredFrame
 	signal.RSSI, signal.Delivery = max(frame.Signal, timeline.Unmeasured+1), delivery
 	if frame.Signal >= strongLink {
 		signal.Loss = 100 - delivery
