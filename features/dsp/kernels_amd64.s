@@ -1824,14 +1824,32 @@ next:
 	RET
 
 // func powerAVX2(dst []float32, re []float32, im []float32)
-// Requires: AVX, FMA3
+// Requires: AVX, AVX512F, FMA3
 TEXT ·powerAVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_len+8(FP), CX
 	MOVQ dst_base+0(FP), DX
 	MOVQ re_base+24(FP), BX
 	MOVQ im_base+48(FP), SI
 	XORQ AX, AX
+	CMPB ·hasAVX512+0(SB), $0x00
+	JE   narrow
+	MOVQ CX, DI
+	ANDQ $-16, DI
+	JZ   narrow
 
+nextWide:
+	VMOVUPS     (BX)(AX*4), Z0
+	VMOVUPS     (SI)(AX*4), Z1
+	VMULPS      Z0, Z0, Z0
+	VFMADD231PS Z1, Z1, Z0
+	VMOVUPS     Z0, (DX)(AX*4)
+	ADDQ        $0x10, AX
+	CMPQ        AX, DI
+	JL          nextWide
+	CMPQ        AX, CX
+	JE          done
+
+narrow:
 next:
 	VMOVUPS     (BX)(AX*4), Y0
 	VMOVUPS     (SI)(AX*4), Y1
@@ -1841,11 +1859,13 @@ next:
 	ADDQ        $0x08, AX
 	CMPQ        AX, CX
 	JL          next
+
+done:
 	VZEROUPPER
 	RET
 
 // func weighAVX2(dstRe []float32, dstIm []float32, re []float32, im []float32, weights []float32, cos float32, sin float32)
-// Requires: AVX, AVX2, FMA3, SSE
+// Requires: AVX, AVX2, AVX512F, FMA3, SSE
 TEXT ·weighAVX2(SB), NOSPLIT, $0-128
 	MOVQ         dstRe_len+8(FP), CX
 	MOVQ         dstRe_base+0(FP), DX
@@ -1854,6 +1874,33 @@ TEXT ·weighAVX2(SB), NOSPLIT, $0-128
 	MOVQ         im_base+72(FP), DI
 	MOVQ         weights_base+96(FP), R8
 	XORQ         AX, AX
+	CMPB         ·hasAVX512+0(SB), $0x00
+	JE           narrow
+	MOVQ         CX, R9
+	ANDQ         $-16, R9
+	JZ           narrow
+	MOVSS        cos+120(FP), X0
+	VBROADCASTSS X0, Z0
+	MOVSS        sin+124(FP), X1
+	VBROADCASTSS X1, Z1
+
+nextWide:
+	VMOVUPS      (R8)(AX*4), Z2
+	VMULPS       (SI)(AX*4), Z2, Z3
+	VMULPS       (DI)(AX*4), Z2, Z2
+	VMULPS       Z0, Z3, Z4
+	VMULPS       Z0, Z2, Z5
+	VFNMADD231PS Z1, Z2, Z4
+	VFMADD231PS  Z1, Z3, Z5
+	VMOVUPS      Z4, (DX)(AX*4)
+	VMOVUPS      Z5, (BX)(AX*4)
+	ADDQ         $0x10, AX
+	CMPQ         AX, R9
+	JL           nextWide
+	CMPQ         AX, CX
+	JE           done
+
+narrow:
 	MOVSS        cos+120(FP), X0
 	VBROADCASTSS X0, Y0
 	MOVSS        sin+124(FP), X1
@@ -1872,11 +1919,13 @@ next:
 	ADDQ         $0x08, AX
 	CMPQ         AX, CX
 	JL           next
+
+done:
 	VZEROUPPER
 	RET
 
 // func productAVX2(dstRe []float32, dstIm []float32, aRe []float32, aIm []float32, bRe []float32, bIm []float32)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, FMA3
 TEXT ·productAVX2(SB), NOSPLIT, $0-144
 	MOVQ         dstRe_len+8(FP), CX
 	MOVQ         dstRe_base+0(FP), DX
@@ -1886,6 +1935,33 @@ TEXT ·productAVX2(SB), NOSPLIT, $0-144
 	MOVQ         bRe_base+96(FP), R8
 	MOVQ         bIm_base+120(FP), R9
 	XORQ         AX, AX
+	CMPB         ·hasAVX512+0(SB), $0x00
+	JE           narrow
+	MOVQ         CX, R10
+	ANDQ         $-16, R10
+	JZ           narrow
+	MOVL         $0x80000000, R11
+	VMOVD        R11, X0
+	VBROADCASTSS X0, Z0
+
+nextWide:
+	VMOVUPS      (SI)(AX*4), Z1
+	VMOVUPS      (DI)(AX*4), Z2
+	VMOVUPS      (R8)(AX*4), Z3
+	VXORPS       (R9)(AX*4), Z0, Z4
+	VMULPS       Z3, Z1, Z5
+	VMULPS       Z3, Z2, Z3
+	VFNMADD231PS Z4, Z2, Z5
+	VFMADD231PS  Z4, Z1, Z3
+	VMOVUPS      Z5, (DX)(AX*4)
+	VMOVUPS      Z3, (BX)(AX*4)
+	ADDQ         $0x10, AX
+	CMPQ         AX, R10
+	JL           nextWide
+	CMPQ         AX, CX
+	JE           done
+
+narrow:
 	MOVL         $0x80000000, R10
 	VMOVD        R10, X0
 	VBROADCASTSS X0, Y0
@@ -1904,16 +1980,99 @@ next:
 	ADDQ         $0x08, AX
 	CMPQ         AX, CX
 	JL           next
+
+done:
 	VZEROUPPER
 	RET
 
 // func momentsAVX2(x []float32, y []float32, share float32, sums *[4]float32)
-// Requires: AVX, AVX2, FMA3, SSE
+// Requires: AVX, AVX2, AVX512F, FMA3, SSE
 TEXT ·momentsAVX2(SB), NOSPLIT, $0-64
 	MOVQ         x_len+8(FP), CX
 	MOVQ         x_base+0(FP), DX
 	MOVQ         y_base+24(FP), BX
 	XORQ         AX, AX
+	CMPB         ·hasAVX512+0(SB), $0x00
+	JE           narrow
+	MOVQ         CX, SI
+	ANDQ         $-16, SI
+	JZ           narrow
+	MOVSS        share+48(FP), X0
+	VBROADCASTSS X0, Z0
+	MOVL         $0x00000000, DI
+	VMOVD        DI, X1
+	VBROADCASTSS X1, Z1
+	MOVL         $0x00000000, DI
+	VMOVD        DI, X2
+	VBROADCASTSS X2, Z2
+	MOVL         $0x00000000, DI
+	VMOVD        DI, X3
+	VBROADCASTSS X3, Z3
+	MOVL         $0x00000000, DI
+	VMOVD        DI, X4
+	VBROADCASTSS X4, Z4
+
+nextWide:
+	VMOVUPS       (DX)(AX*4), Z5
+	VFNMADD231PS  (BX)(AX*4), Z0, Z5
+	VMULPS        Z5, Z5, Z6
+	VMULPS        Z5, Z6, Z7
+	VMULPS        Z6, Z6, Z8
+	VADDPS        Z5, Z1, Z1
+	VADDPS        Z6, Z2, Z2
+	VADDPS        Z7, Z3, Z3
+	VADDPS        Z8, Z4, Z4
+	ADDQ          $0x10, AX
+	CMPQ          AX, SI
+	JL            nextWide
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VADDPS        Y1, Y0, Y0
+	VPERM2F128    $0x01, Y0, Y0, Y1
+	VADDPS        Y1, Y0, Y0
+	VPERMILPS     $0x4e, Y0, Y1
+	VADDPS        Y1, Y0, Y0
+	VPERMILPS     $0xb1, Y0, Y1
+	VADDPS        Y1, Y0, Y0
+	MOVQ          sums+56(FP), SI
+	VADDSS        (SI), X0, X0
+	VMOVSS        X0, (SI)
+	VEXTRACTF64X4 $0x01, Z2, Y0
+	VADDPS        Y2, Y0, Y0
+	VPERM2F128    $0x01, Y0, Y0, Y1
+	VADDPS        Y1, Y0, Y0
+	VPERMILPS     $0x4e, Y0, Y1
+	VADDPS        Y1, Y0, Y0
+	VPERMILPS     $0xb1, Y0, Y1
+	VADDPS        Y1, Y0, Y0
+	MOVQ          sums+56(FP), SI
+	VADDSS        4(SI), X0, X0
+	VMOVSS        X0, 4(SI)
+	VEXTRACTF64X4 $0x01, Z3, Y0
+	VADDPS        Y3, Y0, Y0
+	VPERM2F128    $0x01, Y0, Y0, Y1
+	VADDPS        Y1, Y0, Y0
+	VPERMILPS     $0x4e, Y0, Y1
+	VADDPS        Y1, Y0, Y0
+	VPERMILPS     $0xb1, Y0, Y1
+	VADDPS        Y1, Y0, Y0
+	MOVQ          sums+56(FP), SI
+	VADDSS        8(SI), X0, X0
+	VMOVSS        X0, 8(SI)
+	VEXTRACTF64X4 $0x01, Z4, Y0
+	VADDPS        Y4, Y0, Y0
+	VPERM2F128    $0x01, Y0, Y0, Y1
+	VADDPS        Y1, Y0, Y0
+	VPERMILPS     $0x4e, Y0, Y1
+	VADDPS        Y1, Y0, Y0
+	VPERMILPS     $0xb1, Y0, Y1
+	VADDPS        Y1, Y0, Y0
+	MOVQ          sums+56(FP), SI
+	VADDSS        12(SI), X0, X0
+	VMOVSS        X0, 12(SI)
+	CMPQ          AX, CX
+	JE            done
+
+narrow:
 	MOVSS        share+48(FP), X0
 	VBROADCASTSS X0, Y0
 	MOVL         $0x00000000, SI
@@ -1942,13 +2101,14 @@ next:
 	ADDQ         $0x08, AX
 	CMPQ         AX, CX
 	JL           next
-	MOVQ         sums+56(FP), AX
 	VPERM2F128   $0x01, Y1, Y1, Y0
 	VADDPS       Y0, Y1, Y1
 	VPERMILPS    $0x4e, Y1, Y0
 	VADDPS       Y0, Y1, Y1
 	VPERMILPS    $0xb1, Y1, Y0
 	VADDPS       Y0, Y1, Y1
+	MOVQ         sums+56(FP), AX
+	VADDSS       (AX), X1, X1
 	VMOVSS       X1, (AX)
 	VPERM2F128   $0x01, Y2, Y2, Y0
 	VADDPS       Y0, Y2, Y2
@@ -1956,6 +2116,8 @@ next:
 	VADDPS       Y0, Y2, Y2
 	VPERMILPS    $0xb1, Y2, Y0
 	VADDPS       Y0, Y2, Y2
+	MOVQ         sums+56(FP), AX
+	VADDSS       4(AX), X2, X2
 	VMOVSS       X2, 4(AX)
 	VPERM2F128   $0x01, Y3, Y3, Y0
 	VADDPS       Y0, Y3, Y3
@@ -1963,6 +2125,8 @@ next:
 	VADDPS       Y0, Y3, Y3
 	VPERMILPS    $0xb1, Y3, Y0
 	VADDPS       Y0, Y3, Y3
+	MOVQ         sums+56(FP), AX
+	VADDSS       8(AX), X3, X3
 	VMOVSS       X3, 8(AX)
 	VPERM2F128   $0x01, Y4, Y4, Y0
 	VADDPS       Y0, Y4, Y4
@@ -1970,7 +2134,11 @@ next:
 	VADDPS       Y0, Y4, Y4
 	VPERMILPS    $0xb1, Y4, Y0
 	VADDPS       Y0, Y4, Y4
+	MOVQ         sums+56(FP), AX
+	VADDSS       12(AX), X4, X4
 	VMOVSS       X4, 12(AX)
+
+done:
 	VZEROUPPER
 	RET
 
@@ -2030,12 +2198,47 @@ found:
 	RET
 
 // func fromBytesAVX2(re []float32, im []float32, data []byte, flip uint32, offset float32)
-// Requires: AVX, AVX2, FMA3, SSE
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, FMA3, SSE
 TEXT ·fromBytesAVX2(SB), NOSPLIT, $0-80
 	MOVQ         re_len+8(FP), CX
 	MOVQ         re_base+0(FP), DX
 	MOVQ         im_base+24(FP), BX
 	XORQ         AX, AX
+	CMPB         ·hasAVX512+0(SB), $0x00
+	JE           narrow
+	MOVQ         CX, SI
+	ANDQ         $-16, SI
+	JZ           narrow
+	MOVQ         data_base+48(FP), DI
+	MOVL         flip+72(FP), R8
+	VMOVD        R8, X0
+	VBROADCASTSS X0, Z0
+	MOVSS        offset+76(FP), X1
+	VBROADCASTSS X1, Z1
+	MOVL         $0x3c000000, R8
+	VMOVD        R8, X2
+	VBROADCASTSS X2, Z2
+
+nextWide:
+	VPMOVZXWD   (DI)(AX*2), Z3
+	VXORPS      Z0, Z3, Z3
+	VPSLLD      $0x18, Z3, Z4
+	VPSRAD      $0x18, Z4, Z4
+	VCVTDQ2PS   Z4, Z4
+	VFMADD213PS Z1, Z2, Z4
+	VMOVUPS     Z4, (DX)(AX*4)
+	VPSLLD      $0x10, Z3, Z3
+	VPSRAD      $0x18, Z3, Z3
+	VCVTDQ2PS   Z3, Z3
+	VFMADD213PS Z1, Z2, Z3
+	VMOVUPS     Z3, (BX)(AX*4)
+	ADDQ        $0x10, AX
+	CMPQ        AX, SI
+	JL          nextWide
+	CMPQ        AX, CX
+	JE          done
+
+narrow:
 	MOVQ         data_base+48(FP), SI
 	MOVL         flip+72(FP), DI
 	VMOVD        DI, X0
@@ -2062,18 +2265,39 @@ next:
 	ADDQ        $0x08, AX
 	CMPQ        AX, CX
 	JL          next
+
+done:
 	VZEROUPPER
 	RET
 
 // func addPowerAVX2(dst []float32, re []float32, im []float32)
-// Requires: AVX, FMA3
+// Requires: AVX, AVX512F, FMA3
 TEXT ·addPowerAVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_len+8(FP), CX
 	MOVQ dst_base+0(FP), DX
 	MOVQ re_base+24(FP), BX
 	MOVQ im_base+48(FP), SI
 	XORQ AX, AX
+	CMPB ·hasAVX512+0(SB), $0x00
+	JE   narrow
+	MOVQ CX, DI
+	ANDQ $-16, DI
+	JZ   narrow
 
+nextWide:
+	VMOVUPS     (DX)(AX*4), Z0
+	VMOVUPS     (BX)(AX*4), Z1
+	VMOVUPS     (SI)(AX*4), Z2
+	VFMADD231PS Z1, Z1, Z0
+	VFMADD231PS Z2, Z2, Z0
+	VMOVUPS     Z0, (DX)(AX*4)
+	ADDQ        $0x10, AX
+	CMPQ        AX, DI
+	JL          nextWide
+	CMPQ        AX, CX
+	JE          done
+
+narrow:
 next:
 	VMOVUPS     (DX)(AX*4), Y0
 	VMOVUPS     (BX)(AX*4), Y1
@@ -2084,17 +2308,41 @@ next:
 	ADDQ        $0x08, AX
 	CMPQ        AX, CX
 	JL          next
+
+done:
 	VZEROUPPER
 	RET
 
 // func squareAVX2(re []float32, im []float32)
-// Requires: AVX
+// Requires: AVX, AVX512F
 TEXT ·squareAVX2(SB), NOSPLIT, $0-48
 	MOVQ re_len+8(FP), CX
 	MOVQ re_base+0(FP), DX
 	MOVQ im_base+24(FP), BX
 	XORQ AX, AX
+	CMPB ·hasAVX512+0(SB), $0x00
+	JE   narrow
+	MOVQ CX, SI
+	ANDQ $-16, SI
+	JZ   narrow
 
+nextWide:
+	VMOVUPS (DX)(AX*4), Z0
+	VMOVUPS (BX)(AX*4), Z1
+	VMULPS  Z1, Z1, Z2
+	VMULPS  Z0, Z0, Z3
+	VSUBPS  Z2, Z3, Z2
+	VMOVUPS Z2, (DX)(AX*4)
+	VADDPS  Z0, Z0, Z0
+	VMULPS  Z1, Z0, Z0
+	VMOVUPS Z0, (BX)(AX*4)
+	ADDQ    $0x10, AX
+	CMPQ    AX, SI
+	JL      nextWide
+	CMPQ    AX, CX
+	JE      done
+
+narrow:
 next:
 	VMOVUPS (DX)(AX*4), Y0
 	VMOVUPS (BX)(AX*4), Y1
@@ -2108,11 +2356,13 @@ next:
 	ADDQ    $0x08, AX
 	CMPQ    AX, CX
 	JL      next
+
+done:
 	VZEROUPPER
 	RET
 
 // func polarAVX2(magnitude []float32, angle []float32, re []float32, im []float32)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, FMA3
 TEXT ·polarAVX2(SB), NOSPLIT, $0-96
 	MOVQ         magnitude_len+8(FP), CX
 	MOVQ         magnitude_base+0(FP), DX
@@ -2120,6 +2370,70 @@ TEXT ·polarAVX2(SB), NOSPLIT, $0-96
 	MOVQ         re_base+48(FP), SI
 	MOVQ         im_base+72(FP), DI
 	XORQ         AX, AX
+	CMPB         ·hasAVX512+0(SB), $0x00
+	JE           narrow
+	MOVQ         CX, R8
+	ANDQ         $-16, R8
+	JZ           narrow
+	MOVL         $0x80000000, R9
+	VMOVD        R9, X0
+	VBROADCASTSS X0, Z0
+	MOVL         $0x02081cea, R9
+	VMOVD        R9, X1
+	VBROADCASTSS X1, Z1
+	MOVL         $0x3fc90fdb, R9
+	VMOVD        R9, X2
+	VBROADCASTSS X2, Z2
+	MOVL         $0xbd1fb705, R9
+	VMOVD        R9, X3
+	VBROADCASTSS X3, Z3
+	MOVL         $0x3e15c988, R9
+	VMOVD        R9, X4
+	VBROADCASTSS X4, Z4
+	MOVL         $0xbea471f4, R9
+	VMOVD        R9, X5
+	VBROADCASTSS X5, Z5
+	MOVL         $0x3f7fcc8e, R9
+	VMOVD        R9, X6
+	VBROADCASTSS X6, Z6
+
+nextWide:
+	VMOVUPS     (SI)(AX*4), Z7
+	VMOVUPS     (DI)(AX*4), Z8
+	VMULPS      Z7, Z7, Z9
+	VFMADD231PS Z8, Z8, Z9
+	VSQRTPS     Z9, Z9
+	VMOVUPS     Z9, (DX)(AX*4)
+	VANDNPS     Z7, Z0, Z9
+	VANDNPS     Z8, Z0, Z10
+	VMAXPS      Z9, Z10, Z11
+	VMAXPS      Z1, Z11, Z11
+	VMINPS      Z9, Z10, Z12
+	VDIVPS      Z11, Z12, Z11
+	VSUBPS      Z10, Z9, Z9
+	VMULPS      Z11, Z11, Z10
+	VMOVUPS     Z3, Z12
+	VFMADD213PS Z4, Z10, Z12
+	VFMADD213PS Z5, Z10, Z12
+	VFMADD213PS Z6, Z10, Z12
+	VMULPS      Z11, Z12, Z12
+	VSUBPS      Z12, Z2, Z10
+	VPMOVD2M    Z9, K1
+	VBLENDMPS   Z10, Z12, K1, Z12
+	VADDPS      Z2, Z2, Z9
+	VSUBPS      Z12, Z9, Z9
+	VPMOVD2M    Z7, K1
+	VBLENDMPS   Z9, Z12, K1, Z12
+	VANDPS      Z8, Z0, Z7
+	VXORPS      Z7, Z12, Z7
+	VMOVUPS     Z7, (BX)(AX*4)
+	ADDQ        $0x10, AX
+	CMPQ        AX, R8
+	JL          nextWide
+	CMPQ        AX, CX
+	JE          done
+
+narrow:
 	MOVL         $0x80000000, R8
 	VMOVD        R8, X0
 	VBROADCASTSS X0, Y0
@@ -2173,17 +2487,45 @@ next:
 	ADDQ        $0x08, AX
 	CMPQ        AX, CX
 	JL          next
+
+done:
 	VZEROUPPER
 	RET
 
 // func turnsAVX2(dst []float32, from []float32, to []float32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, AVX512DQ, AVX512F
 TEXT ·turnsAVX2(SB), NOSPLIT, $0-72
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         from_base+24(FP), BX
 	MOVQ         to_base+48(FP), SI
 	XORQ         AX, AX
+	CMPB         ·hasAVX512+0(SB), $0x00
+	JE           narrow
+	MOVQ         CX, DI
+	ANDQ         $-16, DI
+	JZ           narrow
+	MOVL         $0x80000000, R8
+	VMOVD        R8, X0
+	VBROADCASTSS X0, Z0
+	MOVL         $0x40c90fdb, R8
+	VMOVD        R8, X1
+	VBROADCASTSS X1, Z1
+
+nextWide:
+	VMOVUPS (SI)(AX*4), Z2
+	VSUBPS  (BX)(AX*4), Z2, Z2
+	VANDNPS Z2, Z0, Z2
+	VSUBPS  Z2, Z1, Z3
+	VMINPS  Z2, Z3, Z2
+	VMOVUPS Z2, (DX)(AX*4)
+	ADDQ    $0x10, AX
+	CMPQ    AX, DI
+	JL      nextWide
+	CMPQ    AX, CX
+	JE      done
+
+narrow:
 	MOVL         $0x80000000, DI
 	VMOVD        DI, X0
 	VBROADCASTSS X0, Y0
@@ -2201,17 +2543,35 @@ next:
 	ADDQ    $0x08, AX
 	CMPQ    AX, CX
 	JL      next
+
+done:
 	VZEROUPPER
 	RET
 
 // func lowerAVX2(dst []float32, x []float32)
-// Requires: AVX
+// Requires: AVX, AVX512F
 TEXT ·lowerAVX2(SB), NOSPLIT, $0-48
 	MOVQ dst_len+8(FP), CX
 	MOVQ dst_base+0(FP), DX
 	MOVQ x_base+24(FP), BX
 	XORQ AX, AX
+	CMPB ·hasAVX512+0(SB), $0x00
+	JE   narrow
+	MOVQ CX, SI
+	ANDQ $-16, SI
+	JZ   narrow
 
+nextWide:
+	VMOVUPS (DX)(AX*4), Z0
+	VMINPS  (BX)(AX*4), Z0, Z0
+	VMOVUPS Z0, (DX)(AX*4)
+	ADDQ    $0x10, AX
+	CMPQ    AX, SI
+	JL      nextWide
+	CMPQ    AX, CX
+	JE      done
+
+narrow:
 next:
 	VMOVUPS (DX)(AX*4), Y0
 	VMINPS  (BX)(AX*4), Y0, Y0
@@ -2219,15 +2579,46 @@ next:
 	ADDQ    $0x08, AX
 	CMPQ    AX, CX
 	JL      next
+
+done:
 	VZEROUPPER
 	RET
 
 // func maxAVX2(x []float32, greatest *float32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, AVX512F
 TEXT ·maxAVX2(SB), NOSPLIT, $0-32
 	MOVQ         x_len+8(FP), CX
 	MOVQ         x_base+0(FP), DX
 	XORQ         AX, AX
+	CMPB         ·hasAVX512+0(SB), $0x00
+	JE           narrow
+	MOVQ         CX, BX
+	ANDQ         $-16, BX
+	JZ           narrow
+	MOVL         $0x00000000, SI
+	VMOVD        SI, X0
+	VBROADCASTSS X0, Z0
+
+nextWide:
+	VMAXPS        (DX)(AX*4), Z0, Z0
+	ADDQ          $0x10, AX
+	CMPQ          AX, BX
+	JL            nextWide
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VMAXPS        Y0, Y1, Y1
+	VPERM2F128    $0x01, Y1, Y1, Y0
+	VMAXPS        Y0, Y1, Y1
+	VPERMILPS     $0x4e, Y1, Y0
+	VMAXPS        Y0, Y1, Y1
+	VPERMILPS     $0xb1, Y1, Y0
+	VMAXPS        Y0, Y1, Y1
+	MOVQ          greatest+24(FP), BX
+	VMAXSS        (BX), X1, X1
+	VMOVSS        X1, (BX)
+	CMPQ          AX, CX
+	JE            done
+
+narrow:
 	MOVL         $0x00000000, BX
 	VMOVD        BX, X0
 	VBROADCASTSS X0, Y0
@@ -2244,6 +2635,9 @@ next:
 	VPERMILPS  $0xb1, Y0, Y1
 	VMAXPS     Y1, Y0, Y0
 	MOVQ       greatest+24(FP), AX
+	VMAXSS     (AX), X0, X0
 	VMOVSS     X0, (AX)
+
+done:
 	VZEROUPPER
 	RET
