@@ -77,25 +77,26 @@ func (c *channel) extract(dst dsp.Signal, fft *dsp.FFT, h *history, position int
 	c.narrow.Resize(out)
 	first := position / int64(c.decimation)
 	number, skip := first/int64(kept), int(first%int64(kept))
-	for done := 0; done < dst.Len(); number++ {
+	for done := 0; done < len(dst.Re); number++ {
 		start := (number*int64(kept) - int64(guard)) * int64(c.decimation)
 		// Each block's shift starts at phase 0; turning it keeps the phase continuous.
 		cycles := float64(int64(c.centreBin)*start&int64(c.size-1)) / float64(c.size)
 		c.gather(c.cache.spectrum(fft, h, number, start, c.size), complex64(cmplx.Rect(1/float64(c.size), -2*math.Pi*cycles)), offset)
-		fft.Inverse(c.narrow, c.narrow)
-		count := min(kept-skip, dst.Len()-done)
-		dst.Slice(done, done+count).Set(c.narrow.Slice(guard+skip, out))
+		fft.Inverse(&c.narrow, &c.narrow)
+		count := min(kept-skip, len(dst.Re)-done)
+		copy(dst.Re[done:], c.narrow.Re[guard+skip:][:count])
+		copy(dst.Im[done:], c.narrow.Im[guard+skip:][:count])
 		done, skip = done+count, 0
 	}
 }
 
 // gather moves the channel's bins of a block into narrow, masked and multiplied by factor.
-func (c *channel) gather(block dsp.Signal, factor, offset complex64) {
+func (c *channel) gather(block *dsp.Signal, factor, offset complex64) {
 	out := len(c.mask)
 	for to := 0; to < out; {
 		from := (c.centreBin + to - to/(out/2)*out) & (c.size - 1)
 		n := min(out/2-to%(out/2), c.size-from)
-		c.narrow.Slice(to, to+n).Weigh(block.Slice(from, from+n), c.mask[to:], factor)
+		c.narrow.Weigh(to, block, from, c.mask[to:to+n], factor)
 		if from == 0 {
 			dc := offset * factor * complex(c.mask[to]*float32(c.size), 0)
 			c.narrow.Re[to] -= real(dc)
@@ -106,9 +107,9 @@ func (c *channel) gather(block dsp.Signal, factor, offset complex64) {
 }
 
 // blockCache keeps the spectra of the latest blocks of one size.
-type blockCache struct {
-	spectra dsp.Signal
-	held    []blockName
+type blockCache []struct {
+	name     blockName
+	spectrum dsp.Signal
 }
 
 type blockName struct {
@@ -117,20 +118,20 @@ type blockName struct {
 }
 
 // spectrum returns the transform of the block of size samples at start, until the next call.
-func (c *blockCache) spectrum(fft *dsp.FFT, h *history, number, start int64, size int) dsp.Signal {
-	if slots := max(int(h.length)/32/size, 2); len(c.held) != slots {
-		c.held = make([]blockName, slots)
-		c.spectra.Resize(slots * size)
+func (c *blockCache) spectrum(fft *dsp.FFT, h *history, number, start int64, size int) *dsp.Signal {
+	if slots := max(int(h.length)/32/size, 2); len(*c) != slots {
+		*c = make(blockCache, slots)
 	}
-	slot := int(number % int64(len(c.held)))
-	spectrum, name := c.spectra.Slice(slot*size, (slot+1)*size), blockName{h.stream, start}
+	slot, name := &(*c)[number%int64(len(*c))], blockName{h.stream, start}
+	spectrum := &slot.spectrum
 	// A block that the history holds only in part is neither kept nor looked up: its value depends on when it is asked for.
 	if start < h.oldest() || start+int64(size) > h.end {
 		name = blockName{}
-	} else if c.held[slot] == name {
+	} else if slot.name == name {
 		return spectrum
 	}
-	c.held[slot] = name
+	slot.name = name
+	spectrum.Resize(size)
 	h.read(spectrum, start)
 	fft.Forward(spectrum, spectrum)
 	return spectrum

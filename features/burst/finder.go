@@ -162,7 +162,7 @@ func (f *Finder) catchUp() {
 
 // transform reads the group at a position, and fills the rows from it.
 func (f *Finder) transform(position int64) {
-	f.history.read(f.group, position)
+	f.history.read(&f.group, position)
 	size := int(f.rowSamples())
 	for i, row := range f.rows {
 		f.periodogram.Estimate(row, f.group.Slice(i*size, (i+1)*size))

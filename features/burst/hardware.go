@@ -68,8 +68,7 @@ func (m *meter) fingerprint(b *Burst) {
 	if b.Modulation == GMSK {
 		m.echoByEnvelope(b)
 		// An image beats with the signal, and so moves the envelope in step with the signal's square.
-		squares := m.padded.Slice(fadeSamples, fadeSamples+len(swing))
-		squares.Weigh(squares, swing, 1)
+		m.padded.Weigh(fadeSamples, &m.padded, fadeSamples, swing, 1)
 		m.padded.Slice(0, fadeSamples).Set(dsp.Signal{})
 		m.padded.Slice(fadeSamples+len(swing), m.samples.Len()).Set(dsp.Signal{})
 		m.transform(&m.other, m.padded, m.padded)
@@ -129,7 +128,7 @@ func (m *meter) beat(transform dsp.Signal, centreHz, apartHz float64, width int)
 		to.Resize(width)
 		to.Slice(0, unwrapped).Set(transform.Slice(from, size))
 		to.Slice(unwrapped, width).Set(transform)
-		m.fft.Inverse(*to, *to)
+		m.fft.Inverse(to, to)
 		return lo
 	}
 	apart := cut(&h.upper, centreHz+apartHz/2) - cut(&h.lower, centreHz-apartHz/2)

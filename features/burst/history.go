@@ -42,21 +42,23 @@ func (h *history) add(data []byte) { h.end += int64(copy(h.from(h.end), data) / 
 func (h *history) oldest() int64 { return max(h.end-h.length, 0) }
 
 // read fills dst from a position on, with zeros for what is not held.
-func (h *history) read(dst dsp.Signal, position int64) {
-	done := int(min(max(h.oldest()-position, 0), int64(dst.Len())))
-	held := int(min(max(h.end-position, int64(done)), int64(dst.Len())))
-	if held-done < dst.Len() {
+func (h *history) read(dst *dsp.Signal, position int64) {
+	count := int64(len(dst.Re))
+	done := int(min(max(h.oldest()-position, 0), count))
+	held := int(min(max(h.end-position, int64(done)), count))
+	if held-done < len(dst.Re) {
 		dst.Set(dsp.Signal{})
 	}
 	for done < held {
 		data := h.from(position + int64(done))
-		run, fast := dst.Slice(done, min(held, done+len(data)/h.format.Size())), 0
+		end := min(held, done+len(data)/h.format.Size())
+		re, im, fast := dst.Re[done:end], dst.Im[done:end], 0
 		if bytes, unsigned := h.format.Bytes(); bytes {
-			fast = run.SetBytes(data, unsigned)
+			fast = dsp.FromBytes(re, im, data, unsigned)
 		}
-		if fast < run.Len() {
-			h.format.Decode(run.Re[fast:], run.Im[fast:], data[fast*h.format.Size():])
+		if fast < len(re) {
+			h.format.Decode(re[fast:], im[fast:], data[fast*h.format.Size():])
 		}
-		done += run.Len()
+		done = end
 	}
 }

@@ -16,7 +16,7 @@ type lineSpectrum struct {
 
 // transform sets dst to the transform of src, and a spectrum to its power, in bins as wide as those of the burst's own.
 func (m *meter) transform(to *lineSpectrum, dst, src dsp.Signal) {
-	m.fft.Forward(dst, src)
+	m.fft.Forward(&dst, &src)
 	*to = lineSpectrum{dst.Power(to.bins), m.first.binHz}
 }
 

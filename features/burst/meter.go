@@ -210,7 +210,7 @@ func (m *meter) occupancy(b *Burst) outline {
 	m.padded.Resize(size)
 	m.padded.Set(m.samples)
 	m.fourier.Resize(size)
-	m.fft.Forward(m.fourier, m.padded)
+	m.fft.Forward(&m.fourier, &m.padded)
 	m.first = lineSpectrum{m.fourier.Power(m.first.bins), m.rateHz / float64(size)}
 	total := float64(vec.Sum(m.first.bins))
 	var shape outline
@@ -240,7 +240,7 @@ func (m *meter) occupancy(b *Burst) outline {
 
 	// The autocorrelation is the transform of the power spectrum. Giving that as both parts only doubles the power.
 	m.transformed.Resize(size)
-	m.fft.Inverse(m.transformed, dsp.Signal{Re: m.first.bins, Im: m.first.bins})
+	m.fft.Inverse(&m.transformed, &dsp.Signal{Re: m.first.bins, Im: m.first.bins})
 	lobe := min(int(2*m.rateHz/shape.flatHz)+1, size/4)
 	m.work = m.transformed.Slice(lobe, size/2).Power(m.work)
 	b.Features[Autocorrelation] = math.Sqrt(float64(dsp.Max(m.work))/2) / total

@@ -32,7 +32,7 @@ func TestFFTAgreesWithGonum(t *testing.T) {
 	var fft FFT
 	for n := MinFFT; n <= 1<<14; n *= 2 {
 		s, values := noise(n)
-		fft.Forward(s, s)
+		fft.Forward(&s, &s)
 		for k, want := range fourier.NewCmplxFFT(n).Coefficients(nil, values) {
 			if cmplx.Abs(at(s, k)-want) > 1e-5*math.Sqrt(float64(n)) {
 				t.Fatalf("size %d, bin %d: got %v, want %v", n, k, at(s, k), want)
@@ -40,7 +40,7 @@ func TestFFTAgreesWithGonum(t *testing.T) {
 		}
 		src := s
 		s, _ = noise(n)
-		fft.Inverse(s, src)
+		fft.Inverse(&s, &src)
 		for i, want := range values {
 			if got := at(s, i) / complex(float64(n), 0); cmplx.Abs(got-want) > 1e-5 {
 				t.Fatalf("size %d, sample %d: came back as %v, want %v", n, i, got, want)
@@ -55,7 +55,7 @@ func TestSumsAndProductsAgreeWithComplexArithmetic(t *testing.T) {
 		b, others := noise(n + 1)
 		weighed, _ := noise(n)
 		product, _ := noise(n)
-		weighed.Weigh(a, b.Re, 2-1i)
+		weighed.Weigh(0, &a, 0, b.Re[:n], 2-1i)
 		product.Product(a, b)
 		var moments [4]float64
 		for i, x := range values {
@@ -129,13 +129,13 @@ func BenchmarkFFT(b *testing.B) {
 			src, _ := noise(n)
 			s, _ := noise(n)
 			for b.Loop() {
-				fft.Forward(s, src)
+				fft.Forward(&s, &src)
 			}
 		})
 	}
 }
 
-func TestSetBytesAgreesWithTheDecoder(t *testing.T) {
+func TestFromBytesAgreesWithTheDecoder(t *testing.T) {
 	data := make([]byte, 512)
 	for i := range data {
 		data[i] = byte(i/2 + i%2*77)
@@ -146,7 +146,7 @@ func TestSetBytesAgreesWithTheDecoder(t *testing.T) {
 		want.Resize(256)
 		format, _ := iq.ParseFormat(name)
 		format.Decode(want.Re, want.Im, data)
-		if n := got.SetBytes(data, unsigned); !slices.Equal(got.Re[:n], want.Re[:n]) || !slices.Equal(got.Im[:n], want.Im[:n]) {
+		if n := FromBytes(got.Re, got.Im, data, unsigned); !slices.Equal(got.Re[:n], want.Re[:n]) || !slices.Equal(got.Im[:n], want.Im[:n]) {
 			t.Errorf("%s: got %v, want %v", name, got, want)
 		}
 	}

@@ -32,29 +32,30 @@ var plans [32]struct {
 func Size(n int) int { return 1 << bits.Len(uint(max(n, MinFFT)-1)) }
 
 // Forward sets dst to X[k] = Σ src[n]·exp(-2πikn/N). Both have one length, which is a Size. They may be the same.
-func (f *FFT) Forward(dst, src Signal) {
-	n := src.Len()
-	if n != Size(n) || len(src.Im) != n || dst.Len() != n || len(dst.Im) != n {
+func (f *FFT) Forward(dst, src *Signal) { f.transform(dst.Re, dst.Im, src.Re, src.Im) }
+
+// Inverse undoes Forward, except for a factor of the length.
+func (f *FFT) Inverse(dst, src *Signal) { f.transform(dst.Im, dst.Re, src.Im, src.Re) }
+
+func (f *FFT) transform(dstRe, dstIm, re, im []float32) {
+	n := len(re)
+	if n != Size(n) || len(im) != n || len(dstRe) != n || len(dstIm) != n {
 		panic("dsp: the length of a transform is not a power of two")
 	}
 	plan := &plans[bits.TrailingZeros(uint(n))]
 	plan.once.Do(func() { plan.passes = planPasses(n) })
-	if f.scratch.Len() < n {
+	if len(f.scratch.Re) < n {
 		f.scratch.Resize(n)
 	}
-	re, im := src.Re, src.Im
 	for i := range plan.passes {
 		p, toRe, toIm := &plan.passes[i], f.scratch.Re, f.scratch.Im
 		if i%2 == 1 || i == len(plan.passes)-1 { // the last pass writes where it reads, so it can work in place
-			toRe, toIm = dst.Re, dst.Im
+			toRe, toIm = dstRe, dstIm
 		}
 		p.run(toRe[:n], toIm[:n], re, im, p.twiddles.Re, p.twiddles.Im, p.stride)
 		re, im = toRe[:n], toIm[:n]
 	}
 }
-
-// Inverse undoes Forward, except for a factor of the length.
-func (f *FFT) Inverse(dst, src Signal) { f.Forward(Signal{dst.Im, dst.Re}, Signal{src.Im, src.Re}) }
 
 func planPasses(n int) (passes []pass) {
 	// table returns count twiddles, each the root of unity to some power.

@@ -29,9 +29,9 @@ func (s Signal) Set(src Signal) {
 }
 
 // AddPower adds the squared magnitude of each sample to dst.
-func (s Signal) AddPower(dst []float32) {
-	dst = dst[:s.Len()]
-	done := addPowerFast(dst, s.Re, s.Im[:s.Len()])
+func (s *Signal) AddPower(dst []float32) {
+	dst = dst[:len(s.Re)]
+	done := addPowerFast(dst, s.Re, s.Im[:len(dst)])
 	addPowerPlain(dst[done:], s.Re[done:], s.Im[done:])
 }
 
@@ -44,12 +44,14 @@ func (s Signal) Power(dst []float32) []float32 {
 	return dst
 }
 
-// Weigh sets each sample to src[i]·weights[i]·factor.
-func (s Signal) Weigh(src Signal, weights []float32, factor complex64) {
-	n := s.Len()
-	for i := weighFast(s.Re, s.Im[:n], src.Re[:n], src.Im[:n], weights[:n], factor); i < n; i++ {
-		re, im := src.Re[i]*weights[i], src.Im[i]*weights[i]
-		s.Re[i], s.Im[i] = re*real(factor)-im*imag(factor), re*imag(factor)+im*real(factor)
+// Weigh sets len(weights) samples, from to on, to src[from+i]·weights[i]·factor. It takes offsets in place of
+// slices because it is called for a few hundred samples at a time, and copying a Signal stalls the processor.
+func (s *Signal) Weigh(to int, src *Signal, from int, weights []float32, factor complex64) {
+	n := len(weights)
+	dstRe, dstIm, srcRe, srcIm := s.Re[to:to+n], s.Im[to:to+n], src.Re[from:from+n], src.Im[from:from+n]
+	for i := weighFast(dstRe, dstIm, srcRe, srcIm, weights, factor); i < n; i++ {
+		re, im := srcRe[i]*weights[i], srcIm[i]*weights[i]
+		dstRe[i], dstIm[i] = re*real(factor)-im*imag(factor), re*imag(factor)+im*real(factor)
 	}
 }
 
@@ -148,11 +150,11 @@ func Ranked(x []float32, rank int) float32 {
 	return x[rank]
 }
 
-// SetBytes fills the start of s from 8-bit pairs where a vector kernel can, and returns how many samples that was.
-func (s Signal) SetBytes(data []byte, unsigned bool) int {
-	im, data := s.Im[:s.Len()], data[:2*s.Len()]
+// FromBytes fills the start of a signal's parts from 8-bit pairs where a vector kernel can, and returns how many samples that was.
+func FromBytes(re, im []float32, data []byte, unsigned bool) int {
+	im, data = im[:len(re)], data[:2*len(re)]
 	if unsigned {
-		return fromBytesFast(s.Re, im, data, 0x8080, 0.5/128)
+		return fromBytesFast(re, im, data, 0x8080, 0.5/128)
 	}
-	return fromBytesFast(s.Re, im, data, 0, 0)
+	return fromBytesFast(re, im, data, 0, 0)
 }

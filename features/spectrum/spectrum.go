@@ -97,8 +97,8 @@ func (p *Periodogram) Estimate(dst []float32, x dsp.Signal) {
 	frames := x.Len() / bins
 	share := complex(float32(1/math.Sqrt(float64(frames))), 0)
 	for i := range frames {
-		p.frame.Weigh(x.Slice(i*bins, (i+1)*bins), p.window, share)
-		p.fft.Forward(p.frame, p.frame)
+		p.frame.Weigh(0, &x, i*bins, p.window, share)
+		p.fft.Forward(&p.frame, &p.frame)
 		p.frame.AddPower(dst)
 	}
 }
