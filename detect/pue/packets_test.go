@@ -12,7 +12,7 @@ import (
 
 func TestPacketsThatAreHeardAsOneAreNoEmulator(t *testing.T) {
 	for _, modulation := range []string{"bpsk", "16qam", "gmsk"} {
-		channel := band.Channel{Modulation: modulation, KHz: 60, SymbolRate: 64e3, EbN0: 15, Symbols: 300, Pause: 170}
+		channel := band.Channel{Modulation: modulation, KHz: 60, SymbolRate: 64e3, EbN0: 15, Symbols: 300, Pause: 45}
 		source, err := band.New(band.Scene{CentreMHz: 600, Rate: 512e3, Channels: []band.Channel{channel}}, 1, 0, 3*time.Second)
 		if err != nil {
 			t.Fatal(err)

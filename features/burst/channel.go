@@ -2,8 +2,8 @@ package burst
 
 import (
 	"math"
-	"math/bits"
 	"math/cmplx"
+	"slices"
 
 	"github.com/hark/hark/features/dsp"
 	"github.com/hark/hark/features/vec"
@@ -18,7 +18,7 @@ const (
 )
 
 // blockSizes are few, so that signals on the air together share their blocks. Each yields 256 to 1024 samples.
-var blockSizes = [...]int{1 << 10, 1 << 13, 1 << 16}
+var blockSizes = [...]int{1 << 10, 1 << 13, 1 << 14, 1 << 16}
 
 // passband is centre ± half, in cycles per input sample.
 type passband struct{ centre, half float64 }
@@ -32,7 +32,10 @@ func (p passband) decimation() int {
 }
 
 // block is an index into blockSizes.
-func (p passband) block() int { return bits.TrailingZeros(uint(p.decimation())) / 3 }
+func (p passband) block() int {
+	decimation := p.decimation()
+	return slices.IndexFunc(blockSizes[:], func(size int) bool { return size >= 256*decimation })
+}
 
 // channel cuts one signal out of the band by overlap-save: it filters, shifts to 0 Hz and decimates at once.
 type channel struct {

@@ -30,11 +30,13 @@ func (m *measurement) run(by *meter) {
 	}
 }
 
-// measure turns a track that has ended into a burst, on another core. It waits only to say whether tones are one burst.
+// measure turns a track that has ended into a burst, on another core. It waits only to say whether tones are one burst,
+// or whether a packet has ended.
 func (f *Finder) measure(t *track) bool {
 	row := f.rowSamples()
 	box := box{
 		from: t.first * row, to: (t.last + 1) * row, margin: row, joinedBefore: t.continues, joinedAfter: t.sliced,
+		silentFrom: t.silentFrom * row, onlyIfPacket: t.onlyIfPacket,
 		low:  (float64(t.lo)-0.5)/float64(f.tuning.Bins) - 0.5,
 		high: (float64(t.hi)-0.5)/float64(f.tuning.Bins) - 0.5,
 		// A weak carrier is better served by less noise.
@@ -54,7 +56,7 @@ func (f *Finder) measure(t *track) bool {
 	m.paused = t.pauses == 1 && !m.known.Sliced
 	m.needed = box.from - box.earlier - 2*box.margin - int64(blockSizes[box.passband(m.rateHz).block()])
 	f.needed = min(f.needed, m.needed)
-	if box.tones {
+	if box.tones || box.onlyIfPacket {
 		m.run(&f.queue.own)
 		m.done = true
 		return m.found

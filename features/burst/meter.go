@@ -23,6 +23,10 @@ type box struct {
 	joinedBefore, joinedAfter bool
 	// earlier is how many samples before from are the same signal, and may be measured with it.
 	earlier int64
+	// silentFrom is where the packet before it had ended, or 0.
+	silentFrom int64
+	// onlyIfPacket marks a signal that may go on after to.
+	onlyIfPacket bool
 	// low and high are in cycles per sample.
 	low, high float64
 	// tones marks several signals that are one burst only if they take turns, as the tones of FSK do.
@@ -68,7 +72,7 @@ func (m *meter) measure(h *history, offset complex64, rateHz float64, box box) (
 	step := int64(m.channel.decimation)
 	wanted := box.from - box.earlier
 	if !box.joinedBefore {
-		wanted -= 2 * box.margin
+		wanted = max(wanted-2*box.margin, box.silentFrom)
 	}
 	to := box.to
 	if !box.joinedAfter {
@@ -86,7 +90,7 @@ func (m *meter) measure(h *history, offset complex64, rateHz float64, box box) (
 	on := float32(noise + 0.25*max(mean(m.power)-noise, noise))
 	reach := min(int(box.margin/step)+1, hi/6)
 	start, end := box.from, box.to
-	if !box.joinedBefore && from == max(wanted, 0) {
+	if !box.joinedBefore && from == wanted {
 		lo = rise(m.power[:3*reach], on, 1)
 		start = from + int64(lo)*step
 	}
@@ -108,6 +112,9 @@ func (m *meter) measure(h *history, offset complex64, rateHz float64, box box) (
 	if !box.tones {
 		m.classify(&b, shape, box.carrier)
 	} else if !m.frequencyKeyed(&b, shape.middleHz) {
+		return Burst{}, false
+	}
+	if box.onlyIfPacket && (m.extracted.Len()-hi < reach/2 || !m.wholePacket(&b)) {
 		return Burst{}, false
 	}
 	if b.Modulation.Coherent() {

@@ -5,6 +5,17 @@ import "time"
 // leastPause is the shortest silence that parts two transmissions.
 const leastPause = 400 * time.Microsecond
 
+// wholePacket reports whether the burst just measured is a coherent one that stops at full strength, as a fade does not.
+func (m *meter) wholePacket(b *Burst) bool {
+	// A lone pulse may pass for BPSK, but only of a few symbols.
+	const leastSymbols = 64
+	count := len(m.power)
+	if !b.Modulation.Coherent() || b.SymbolRate*float64(count)/m.rateHz < leastSymbols || count < fadeSamples {
+		return false
+	}
+	return 1+mean(m.power[count-fadeSamples:]) > (1+m.noise)/2 // m.power is centred on 1
+}
+
 // Half is one of two transmissions that came too close together for the finder to part them.
 type Half struct {
 	// From and To are shares of the burst's length. Power is as in its Features.

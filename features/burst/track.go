@@ -12,19 +12,22 @@ type track struct {
 	lo, hi, peak int   // bins; hi is past the end
 	first, last  int64 // rows in which it was on
 	born         int64
+	silentFrom   int64 // the row after the packet that it follows closely, or 0
 	record       uint64
 	threshold    float32 // the mean level over its bins that noise seldom reaches in one row
 
-	sum      []float32 // the spectra of the rows in which it was on
-	level    float32   // the mean over its bins in those rows
-	gain     float32   // the sum of the floor's rise in those rows
-	hotRows  int
-	pauses   int
-	shadowed int // rows in which a far stronger signal could have caused it
+	sum        []float32 // the spectra of the rows in which it was on
+	level      float32   // the mean over its bins in those rows
+	gain       float32   // the sum of the floor's rise in those rows
+	hotRows    int
+	pauses     int
+	pausedLong bool // for pauseRows or more
+	shadowed   int  // rows in which a far stronger signal could have caused it
 
 	now                    float32 // the level in the present row, or 0 if it is off
 	continues, sliced, cut bool
 	tones                  bool // it spans two tracks
+	onlyIfPacket           bool // it has only paused
 	ended                  bool
 }
 
@@ -51,6 +54,13 @@ func (t *track) refit() {
 		t.setBand(extent(t.sum, peak, float32(t.hotRows)))
 		t.level = vec.Sum(t.sum[t.lo:t.hi]) / float32(t.width()*t.hotRows)
 	}
+}
+
+// awaitNext keeps the band of a burst that has ended, for one that follows closely.
+func (t *track) awaitNext(row int64, record uint64) {
+	clear(t.sum)
+	*t = track{lo: t.lo, hi: t.hi, peak: t.peak, threshold: t.threshold, sum: t.sum, now: t.now,
+		born: row, last: row, silentFrom: t.last + 1, record: record}
 }
 
 // real reports whether the track is more than a fluke of the noise or a by-product of a stronger signal.

@@ -68,8 +68,8 @@ func (k *tracker) take(rows *[rowsPerGroup][]float32, floor *spectrum.Floor, rec
 	missed := k.seek(record)
 	for i, row := range rows {
 		if len(k.tracks) > 0 {
-			k.follow(k.white[i], gains[i], k.clips && vec.Sum(row) > clippingPower)
-			k.retire(done)
+			k.follow(k.white[i], gains[i], k.clips && vec.Sum(row) > clippingPower, record, done)
+			k.retire(record, done)
 		}
 		k.row++
 	}
@@ -132,7 +132,7 @@ func (k *tracker) begin(record uint64) *track {
 }
 
 // follow decides which tracks are on in a row.
-func (k *tracker) follow(row []float32, gain float32, clipped bool) {
+func (k *tracker) follow(row []float32, gain float32, clipped bool, record uint64, done func(*track) bool) {
 	var strongest *track
 	for _, t := range k.tracks {
 		t.now = vec.Sum(row[t.lo:t.hi]) / float32(t.width())
@@ -140,10 +140,11 @@ func (k *tracker) follow(row []float32, gain float32, clipped bool) {
 			t.now = 0
 			continue
 		}
+		if t.hotRows > 0 && t.last < k.row-1 {
+			k.resume(t, record, done)
+		}
 		if t.hotRows == 0 {
 			t.first = k.row
-		} else if t.last < k.row-1 {
-			t.pauses++
 		}
 		t.last, t.gain = k.row, t.gain+gain
 		t.hotRows++
@@ -158,6 +159,19 @@ func (k *tracker) follow(row []float32, gain float32, clipped bool) {
 			t.shadowed++
 		}
 	}
+}
+
+// resume takes a track that is on again after a pause. If a whole packet came before, the track starts afresh.
+// It asks at the first pause, and at the first long one, since a weak signal misses single rows.
+func (k *tracker) resume(t *track, record uint64, done func(*track) bool) {
+	long := k.row-t.last > pauseRows
+	if (t.pauses == 0 || long && !t.pausedLong) && k.endAsPacket(*t, done) {
+		t.refit()
+		t.awaitNext(k.row, record)
+		return
+	}
+	t.pauses++
+	t.pausedLong = t.pausedLong || long
 }
 
 // shadows reports whether weak may be a harmonic, an image or the key clicks of strong.
@@ -181,7 +195,7 @@ func (k *tracker) narrow(t *track) bool {
 }
 
 // retire ends the tracks that have fallen silent, and slices those that go on too long.
-func (k *tracker) retire(done func(*track) bool) {
+func (k *tracker) retire(record uint64, done func(*track) bool) {
 	for _, t := range k.tracks {
 		pause, longest := int64(pauseRows), sliceSeconds
 		if k.narrow(t) {
@@ -193,7 +207,10 @@ func (k *tracker) retire(done func(*track) bool) {
 		switch {
 		case t.ended:
 		case k.row-t.last >= pause:
-			k.end(t, done)
+			// No signal is sought until the next group, and the next packet may begin before that.
+			if k.end(t, done) && pause == pauseRows {
+				t.awaitNext(k.row, record)
+			}
 		case t.now > 0 && t.hotRows >= 32 && float64(k.row+1-t.first)*k.rowSeconds >= longest:
 			t.sliced = true
 			k.end(t, done)
@@ -205,22 +222,39 @@ func (k *tracker) retire(done func(*track) bool) {
 	k.sweepUp()
 }
 
-func (k *tracker) end(t *track, done func(*track) bool) {
+// end reports whether the track made a burst of its own.
+func (k *tracker) end(t *track, done func(*track) bool) bool {
 	t.refit()
-	if t.ended || !t.real(k.unplaced) {
-		t.ended = true
-		return
-	}
+	wanted := !t.ended && t.real(k.unplaced)
 	t.ended = true
-	if !k.endAsTones(t, done) {
-		done(t)
+	if !wanted {
+		return false
 	}
+	whole, parts := k.tonesWith(t)
+	// Packets on neighbouring channels may come and go together too.
+	if parts != nil && k.endAsPacket(*t, done) {
+		return true
+	}
+	if parts == nil || !done(&whole) {
+		return done(t)
+	}
+	for _, part := range parts {
+		part.ended = true
+	}
+	return false
 }
 
-// endAsTones ends, as one burst, the tracks that came and went with t, if they are the tones and sidebands of FSK.
-func (k *tracker) endAsTones(t *track, done func(*track) bool) bool {
-	whole := *t
-	var parts []*track
+// endAsPacket hands a track over if it holds a whole packet. Only its samples can tell that from a pulse of a
+// keyed signal, a tone of FSK, or a burst that has faded.
+func (k *tracker) endAsPacket(t track, done func(*track) bool) bool {
+	t.onlyIfPacket = true
+	t.refit()
+	return t.real(k.unplaced) && done(&t)
+}
+
+// tonesWith returns the tracks that came and went with t, and all as one, if they could be the tones and sidebands of FSK.
+func (k *tracker) tonesWith(t *track) (whole track, parts []*track) {
+	whole = *t
 	strongest, second := t.power(), float32(0)
 	for _, other := range k.tracks {
 		if !other.ended && k.together(t, other) {
@@ -230,13 +264,10 @@ func (k *tracker) endAsTones(t *track, done func(*track) bool) bool {
 			parts = append(parts, other)
 		}
 	}
-	if second < strongest/4 || !done(&whole) {
-		return false
+	if second < strongest/4 {
+		return whole, nil
 	}
-	for _, part := range parts {
-		part.ended = true
-	}
-	return true
+	return whole, parts
 }
 
 // together reports whether two tracks are narrow and near, and began and ended at about the same time.
@@ -260,6 +291,7 @@ func (k *tracker) tidy() {
 		if age := (k.row - t.born) / rowsPerGroup; age > 1 && age&(age-1) == 0 {
 			t.refit()
 		}
+		t.ended = t.hotRows == 0 && t.silentFrom > 0
 	}
 	for i, older := range k.tracks {
 		for _, younger := range k.tracks[i+1:] {
