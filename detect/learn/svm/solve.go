@@ -15,6 +15,8 @@ const (
 	tolerance = 0.02
 	// smoRows is the size of problem that SMO solves directly.
 	smoRows = 512
+	// With more machines than manyMachines, each begins with a part of scoutRows.
+	manyMachines, scoutRows = 32, 32
 	// maxRounds ends a problem that rounding keeps from converging.
 	maxRounds = 2000
 )
@@ -96,9 +98,11 @@ func solveTogether(ctx context.Context, problems []*problem, machines int, toler
 	}
 	size := smoRows
 	if rows > 12*smoRows {
-		// One class among many has few support vectors.
-		size = max(min(rows/8, 4*rows/machines), smoRows)
+		size = max(min(rows/8, 16*rows/machines), smoRows)
 	}
+	// One class among many has few support vectors, all near its own rows, and a part costs little beside a pass. So a
+	// first, tiny part shows where the class lies, and each later one takes the nearest rows and is solved in full.
+	local := machines > manyMachines
 	chosen, moves, gaps := make([][]int32, len(problems)), make([][]move, len(problems)), make([]float32, len(problems))
 	done := 0.0
 	for round := 0; round < maxRounds && ctx.Err() == nil; round++ {
@@ -107,9 +111,16 @@ func solveTogether(ctx context.Context, problems []*problem, machines int, toler
 			top, bottom := p.extremes()
 			gaps[i], moves[i] = top-bottom, nil
 			if gaps[i] > tolerance && ctx.Err() == nil {
-				chosen[i] = p.choose(chosen[i], size, top, bottom)
+				wanted, slack := size, gaps[i]/8
+				if local {
+					slack = 0
+				}
+				if local && round == 0 {
+					wanted = scoutRows
+				}
+				chosen[i] = p.choose(chosen[i], wanted, top, bottom, local)
 				part := p.part(chosen[i])
-				part.solve(ctx, max(tolerance*0.8, gaps[i]/8), nil)
+				part.solve(ctx, max(tolerance*0.8, slack), nil)
 				moves[i] = p.adopt(int32(i), chosen[i], part.beta)
 			}
 		})
@@ -126,8 +137,9 @@ func solveTogether(ctx context.Context, problems []*problem, machines int, toler
 }
 
 // choose returns up to size rows to work on. Up to half are free rows, strictly
-// between their bounds, which any step disturbs. The rest violate the conditions.
-func (p *problem) choose(last []int32, size int, top, bottom float32) []int32 {
+// between their bounds, which any step disturbs. The rest violate the conditions:
+// with local, those that fall are about the greatest violators, wherever they lie.
+func (p *problem) choose(last []int32, size int, top, bottom float32, local bool) []int32 {
 	var rows, rising, falling []int32
 	free := func(i int32) bool { return p.beta[i] > p.lower[i] && p.beta[i] < p.upper[i] }
 	for _, i := range last {
@@ -145,10 +157,25 @@ func (p *problem) choose(last []int32, size int, top, bottom float32) []int32 {
 		}
 	}
 	each := (size - len(rows)) / 2
+	if local && len(falling) > each {
+		falling = p.lowest(falling, each)
+	}
 	rows = append(rows, worst(rising, each, func(i int32) float32 { return p.gradient[i] })...)
 	rows = append(rows, worst(falling, each, func(i int32) float32 { return -p.gradient[i] })...)
 	slices.Sort(rows)
 	return slices.Compact(rows)
+}
+
+// lowest keeps about n of the rows, those with the lowest gradients. A sample sets the limit.
+func (p *problem) lowest(rows []int32, n int) []int32 {
+	const sampleRows = 1024
+	var sample []float32
+	for i := 0; i < len(rows); i += len(rows)/sampleRows + 1 {
+		sample = append(sample, p.gradient[rows[i]])
+	}
+	slices.Sort(sample)
+	limit := sample[len(sample)*n/len(rows)]
+	return slices.DeleteFunc(rows, func(i int32) bool { return p.gradient[i] > limit })
 }
 
 // worst cuts rows into n runs and keeps the greatest violator of each. Near rows

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/hark/hark/detect/learn"
@@ -33,8 +32,6 @@ const (
 	minSigma, maxSigma = 0.01, 100
 )
 
-const tag = "svm/1"
-
 // Options are the settings of Fit. Zero means the default.
 type Options struct {
 	C float64 // the cost of a margin violation, times the row's weight
@@ -53,7 +50,7 @@ type Model struct {
 	approximate bool
 	vectors     vec.Matrix // the support vectors
 	strips      []strip
-	weights     vec.Matrix // of each support vector (column) in each machine (row)
+	weights     vec.Matrix // of each support vector (column) in each machine (row), unless there are terms
 	terms       [][]term   // the weights by strip, if few of them are not zero, as with many classes
 	biases      []float32
 	slope       float32 // turns decision values into logarithms of odds
@@ -101,8 +98,8 @@ func machines(classes int) int {
 	return classes
 }
 
-// sharedRows bounds the rows times the machines that are solved together. It comes to 128 MB.
-const sharedRows = 1 << 23
+// sharedRows bounds the rows times the machines that are solved together. It comes to 32 MB.
+const sharedRows = 1 << 21
 
 // exact trains on every row of d, in which near rows should be side by side.
 func (t trainer) exact(ctx context.Context, d learn.Dataset, progress learn.Progress) (*Model, error) {
@@ -124,25 +121,20 @@ func (t trainer) exact(ctx context.Context, d learn.Dataset, progress learn.Prog
 			machine := first + i
 			m.biases[machine] = p.bias()
 			calibration.record(machine, p, m.biases[machine])
-			for row, beta := range p.beta {
-				if beta != 0 {
-					supports[machine], weights[machine] = append(supports[machine], int32(row)), append(weights[machine], beta)
-				}
-			}
+			supports[machine], weights[machine] = nonZero(p.beta)
 		}
 	}
 	all := slices.Concat(supports...)
 	slices.Sort(all)
 	all = slices.Compact(all)
-	m.vectors, m.weights = d.X.Gather(all), vec.NewMatrix(n, len(all))
-	for machine, rows := range supports {
+	for _, rows := range supports {
 		for i, row := range rows {
 			at, _ := slices.BinarySearch(all, row)
-			m.weights.Row(machine)[at] = weights[machine][i]
+			rows[i] = int32(at)
 		}
 	}
-	m.slope = calibration.slope()
-	m.layOut()
+	m.vectors, m.slope = d.X.Gather(all), calibration.slope()
+	m.layOut(supports, weights)
 	return m, nil
 }
 
@@ -152,21 +144,26 @@ type term struct {
 	weight          float32
 }
 
-// layOut prepares the model for scoring.
-func (m *Model) layOut() {
+// layOut prepares the model for scoring. It takes each machine's support vectors, by their places, and their weights.
+func (m *Model) layOut(supports [][]int32, weights [][]float32) {
 	const termCost = 12 // in weights of a dense row
 	m.strips = newStrips(m.vectors)
 	terms, count := make([][]term, len(m.strips)), 0
-	for machine := range m.weights.Rows {
-		for i, weight := range m.weights.Row(machine) {
-			if weight != 0 {
-				terms[i/stripRows] = append(terms[i/stripRows], term{uint16(i % stripRows), uint16(machine), weight})
-				count++
-			}
+	for machine, places := range supports {
+		for i, at := range places {
+			terms[at/stripRows] = append(terms[at/stripRows], term{uint16(at % stripRows), uint16(machine), weights[machine][i]})
 		}
+		count += len(places)
 	}
-	if count*termCost < len(m.weights.Data) {
+	if int64(count)*termCost < int64(len(supports))*int64(m.vectors.Rows) {
 		m.terms = terms
+		return
+	}
+	m.weights = vec.NewMatrix(len(supports), m.vectors.Rows)
+	for machine, places := range supports {
+		for i, at := range places {
+			m.weights.Row(machine)[at] = weights[machine][i]
+		}
 	}
 }
 
@@ -212,34 +209,4 @@ func (m *Model) decide(dst, x vec.Matrix) {
 			dst.Row(i)[1] = -dst.Row(i)[0]
 		}
 	}
-}
-
-// Encode implements learn.Classifier.
-func (m *Model) Encode() []byte {
-	e := learn.NewEncoder(tag, m)
-	if m.approximate {
-		e.Int(1)
-	} else {
-		e.Int(0)
-	}
-	e.Float(m.gamma)
-	e.Float(m.slope)
-	e.Int(m.vectors.Rows)
-	e.Floats(m.vectors.Data)
-	e.Floats(m.weights.Data)
-	e.Floats(m.biases)
-	return e.Bytes()
-}
-
-// Decode reads what Encode wrote.
-func Decode(b []byte) (*Model, error) {
-	d := learn.NewDecoder(tag, b)
-	m := &Model{classes: d.Classes, approximate: d.Int(0, 1) == 1, gamma: d.Float(0, math.MaxFloat32), slope: d.Float(0, maxSlope)}
-	m.vectors = d.Matrix(d.Int(0, math.MaxInt32), d.Columns)
-	m.weights, m.biases = d.Matrix(machines(d.Classes), m.vectors.Rows), d.Floats(machines(d.Classes))
-	if err := d.Err(); err != nil {
-		return nil, err
-	}
-	m.layOut()
-	return m, nil
 }

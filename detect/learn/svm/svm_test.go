@@ -105,7 +105,7 @@ func TestManyClassesGiveWhatEachMachineGivesAlone(t *testing.T) {
 	m.decide(decisions, d.X)
 	for _, class := range []int32{0, 57, 99} {
 		alone := machine.problem(d, class, newStrips(d.X))
-		alone.solve(t.Context(), tolerance, nil)
+		solveTogether(t.Context(), []*problem{alone}, d.Classes, tolerance, nil)
 		for row, gradient := range alone.gradient {
 			want := -1 - gradient + alone.bias()
 			if d.Y[row] == class {
@@ -114,6 +114,43 @@ func TestManyClassesGiveWhatEachMachineGivesAlone(t *testing.T) {
 			if got := decisions.Row(row)[class]; math.Abs(float64(got-want)) > 1e-3 {
 				t.Fatalf("class %d, row %d: %g, want %g", class, row, got, want)
 			}
+		}
+	}
+}
+
+func TestManyMachinesAreOptimalAndAreStoredSparsely(t *testing.T) {
+	d := learntest.Blobs(1, 6, 0.15, slices.Repeat([]int{10}, 100)...).Reweighted(1)
+	machine := trainer{cost: DefaultC, gamma: 0.1}
+	p := machine.problem(d, 57, newStrips(d.X))
+	solveTogether(t.Context(), []*problem{p}, d.Classes, tolerance, nil)
+	if top, bottom := p.extremes(); top-bottom > tolerance {
+		t.Errorf("a violation of %g is left", top-bottom)
+	}
+	m, err := machine.exact(t.Context(), d, nil)
+	if err != nil || m.terms == nil {
+		t.Fatalf("the weights are not sparse: %v", err)
+	}
+	// Earlier releases stored every weight.
+	dense := *m
+	dense.terms, dense.weights = nil, vec.NewMatrix(d.Classes, m.vectors.Rows)
+	for s, terms := range m.terms {
+		for _, term := range terms {
+			dense.weights.Row(int(term.machine))[s*stripRows+int(term.vector)] = term.weight
+		}
+	}
+	short, long := m.Encode(), dense.Encode()
+	if 3*len(short) > len(long) {
+		t.Errorf("%d bytes, against %d", len(short), len(long))
+	}
+	for _, stored := range [][]byte{short, long} {
+		loaded, err := Decode(stored)
+		if err != nil || !slices.Equal(learntest.Scores(t, loaded, d.X).Data, learntest.Scores(t, m, d.X).Data) {
+			t.Errorf("%s scores differently: %v", stored[:5], err)
+		}
+	}
+	for cut := 0; cut < len(short); cut += 101 {
+		if _, err := Decode(short[:cut]); err == nil {
+			t.Fatalf("it accepts the first %d bytes", cut)
 		}
 	}
 }

@@ -76,3 +76,20 @@ func TestWhatCannotBeMeasuredIsNull(t *testing.T) {
 		t.Errorf("got %s, %v", text, err)
 	}
 }
+
+func TestManyClassesKeepTheirAreaInFewLevels(t *testing.T) {
+	const classes, rows = 40, 10_000
+	truth, scores := make([]int32, rows), vec.NewMatrix(rows, classes)
+	for row := range rows {
+		// Half of the others score below all rows of class 0, and half lie among them.
+		scores.Row(row)[0] = 0.1 + 0.3*float32(row)/rows
+		if row < rows/3 || row%2 == 0 {
+			truth[row] = 1
+		}
+	}
+	tally := NewTally(classes)
+	tally.Add(truth, scores)
+	if area := tally.Summary(make([]string, classes)).Classes[0].AUC; math.Abs(float64(area)-0.75) > 1e-3 || len(tally.Ranks[0]) > 520 {
+		t.Errorf("an area of %v in %d levels, want 0.75", area, len(tally.Ranks[0]))
+	}
+}

@@ -46,12 +46,16 @@ func (t *Tally) Add(truth []int32, scores vec.Matrix) {
 		t.Confusion[actual][vec.ArgMax(scores.Row(row))]++
 		t.Loss -= math.Log(max(float64(own), leastProbability))
 	}
+	bits := 12
+	if len(t.Ranks) > 32 { // a level for each row and class would take more memory than any learner
+		bits = 8
+	}
 	// A class at a time, so that its levels stay in cache however many classes there are.
 	byClass := scores.Slice(0, len(truth)).Transposed()
 	vec.Parallel(byClass.Rows, 1, func(class, _ int) {
 		levels := t.Ranks[class]
 		for row, score := range byClass.Row(class) {
-			key := rank(score)
+			key := rank(score, bits)
 			level := levels[key]
 			if class == int(truth[row]) {
 				level.Own++
@@ -63,9 +67,10 @@ func (t *Tally) Add(truth []int32, scores vec.Matrix) {
 	})
 }
 
-// rank orders scores, keeping 12 bits of the distance to the nearer of 0 and 1, so that a tally stays small.
-func rank(score float32) int32 {
-	const dropped, half = 23 - 12, 0x3f000000
+// rank orders scores, keeping so many bits of the distance to the nearer of 0 and 1, so that a tally stays small.
+func rank(score float32, bits int) int32 {
+	const half = 0x3f000000
+	dropped := 23 - bits
 	score = min(max(score, 0), 1)
 	if score <= 0.5 {
 		return int32(math.Float32bits(score) >> dropped)
