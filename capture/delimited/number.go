@@ -78,7 +78,7 @@ func Missing(field []byte) bool {
 
 // spelledNumber reads the rarer spellings: decimal commas, grouped digits, (5) and 5- for -5, hexadecimal.
 func (r *Reader) spelledNumber(field []byte) (float64, Kind) {
-	if len(field) > 400 || field[0] < utf8.RuneSelf && !strings.Contains("0123456789+-.,(iI", string(field[:1])) {
+	if len(field) > 400 || bytes.IndexByte(field, ':') >= 0 || field[0] < utf8.RuneSelf && !strings.Contains("0123456789+-.,(iI", string(field[:1])) {
 		return math.NaN(), Word
 	}
 	text := strings.ReplaceAll(strings.ReplaceAll(Fold(string(field)), "−", "-"), "∞", "inf")

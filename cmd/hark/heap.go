@@ -28,7 +28,7 @@ func collectForTable() {
 // paceCollections sets the threshold anew after each collection. A large table is most of the heap, so the garbage may
 // be only a small share of it, and a fixed amount more.
 func paceCollections() {
-	const garbagePercent, garbageBytes = 10, 12 << 20
+	const garbagePercent, garbageBytes = 5, 8 << 20
 	runtime.AddCleanup(new([32]byte), func(struct{}) {
 		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(live)

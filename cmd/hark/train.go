@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -35,7 +36,7 @@ func newTrainCommand() *cobra.Command {
 		}
 		bar := progress.New(cmd.ErrOrStderr())
 		defer bar.Clear()
-		options.Progress = bar.Set
+		options.Progress, options.Consume = bar.Set, true
 		t, err := table.Read(cmd.Context(), paths, table.Options{Packed: true, Text: []string{options.Label}, Progress: readingProgress(bar)})
 		var report *train.Report
 		if err == nil {
@@ -47,6 +48,9 @@ func newTrainCommand() *cobra.Command {
 			return err
 		}
 		bar.Clear()
+		if best := report.Best(); best.Provenance.Fitted*best.Inputs.Width() >= 1<<22 {
+			debug.FreeOSMemory() // the table makes way for the stored form of a model that may hold its rows
+		}
 		return flags.Finish(cmd.OutOrStdout(), report)
 	}
 	return cmd

@@ -28,12 +28,20 @@ type Column struct {
 
 // Word is a value that is not a number, or any value of a column that was read as text.
 type Word struct {
-	// Text is the first spelling seen, and Key is common to all spellings.
-	Text, Key string
+	// Text is the first spelling seen.
+	Text string
 	// Number is what the word stands for, such as 1 for "true", or NaN.
 	Number float64
 	// Row is where it first appears.
-	Row int
+	Row int32
+	// hash is that of the key, which is not kept: a column of times has a word for each row.
+	hash uint32
+}
+
+// Key is common to all spellings of the word.
+func (w Word) Key() string {
+	key, _ := meaning(w.Text, w.Number)
+	return key
 }
 
 // A word is kept in the payload of a quiet NaN, so that a column is one slice whatever it holds.
@@ -62,7 +70,7 @@ func (c *Column) Key(row int) string { return c.KeyOf(c.Cell(row)) }
 // KeyOf is Key for one of the column's cells.
 func (c *Column) KeyOf(cell float64) string {
 	if word, ok := WordOf(cell); ok {
-		return c.Words[word].Key
+		return c.Words[word].Key()
 	}
 	return numberKey(cell)
 }
@@ -80,7 +88,7 @@ func KeyOf(text string) string {
 	if number, err := strconv.ParseFloat(text, 64); err == nil {
 		return numberKey(number)
 	}
-	return newWord(text, math.NaN()).Key
+	return Word{Text: text, Number: math.NaN()}.Key()
 }
 
 func numberKey(number float64) string {
@@ -90,14 +98,23 @@ func numberKey(number float64) string {
 	return strconv.FormatFloat(number+0, 'f', -1, 64)
 }
 
+// keySeed differs from run to run, so that no file can be made to collide. No result depends on it.
+var keySeed = maphash.MakeSeed()
+
 func newWord(text string, number float64) Word {
+	key, number := meaning(text, number)
+	return Word{Text: text, Number: number, hash: uint32(maphash.String(keySeed, key))}
+}
+
+// meaning returns the key and the number of a text. It is given the number that the text spells, or NaN.
+func meaning(text string, number float64) (string, float64) {
 	key := delimited.Fold(text)
 	if bare := strings.TrimSuffix(key, "."); bare != "" {
 		key = bare // as in "normal."
 	}
 	switch key {
 	case "t", "f": // Zeek's truth values, or just letters: they keep keys of their own
-		return Word{Text: text, Key: key, Number: float64(strings.Index("ft", key))}
+		return key, float64(strings.Index("ft", key))
 	case "true", "yes", "on":
 		number = 1
 	case "false", "no", "off":
@@ -106,7 +123,7 @@ func newWord(text string, number float64) Word {
 	if !math.IsNaN(number) {
 		key = numberKey(number)
 	}
-	return Word{Text: text, Key: key, Number: number}
+	return key, number
 }
 
 // AppendText adds a row that holds a word.
@@ -137,29 +154,39 @@ func (c *Column) cellOf(word Word, row int) float64 {
 	if 2*len(c.Words) >= len(c.byKey) {
 		c.byKey = make([]int32, 2<<bits.Len(uint(len(c.Words))))
 		for i := range c.Words {
-			*c.slot(c.Words[i].Key) = int32(i + 1)
+			*c.slot(c.Words[i]) = int32(i + 1)
 		}
 	}
-	slot := c.slot(word.Key)
+	slot := c.slot(word)
 	if *slot == 0 {
-		word.Row = row
-		c.Words = append(c.Words, word)
+		word.Row = int32(row)
+		c.Words = append(doubled(c.Words, 1), word)
 		*slot = int32(len(c.Words))
 	}
 	return math.Float64frombits(wordTag | uint64(*slot-1))
 }
 
-// keySeed differs from run to run, so that no file can be made to collide. No result depends on it.
-var keySeed = maphash.MakeSeed()
-
-// slot returns the place in byKey that a key has, or would have.
-func (c *Column) slot(key string) *int32 {
-	for at := maphash.String(keySeed, key); ; at++ {
-		slot := &c.byKey[at&uint64(len(c.byKey)-1)]
-		if *slot == 0 || c.Words[*slot-1].Key == key {
+// slot returns the place in byKey that a word's key has, or would have.
+func (c *Column) slot(word Word) *int32 {
+	for at := word.hash; ; at++ {
+		slot := &c.byKey[at&uint32(len(c.byKey)-1)]
+		if *slot == 0 {
+			return slot
+		}
+		if other := &c.Words[*slot-1]; other.hash == word.hash && (other.Text == word.Text || other.Key() == word.Key()) {
 			return slot
 		}
 	}
+}
+
+// Forget frees the words of a column that is of no more use. All its cells are then absent.
+func (c *Column) Forget() {
+	runs, absent := make([]Run, c.Runs()), []float64{math.NaN()}
+	for i := range runs {
+		run := c.Run(i)
+		runs[i], _ = newRun(run.First, len(run.Codes), absent, nil)
+	}
+	*c = Column{Name: c.Name, runs: runs}
 }
 
 // AppendRows adds the listed rows of another column.

@@ -217,7 +217,7 @@ func (c *Column) unpack() {
 func (c *Column) Adopt(piece *Column) {
 	first, cells := c.Len(), make([]float64, len(piece.Words))
 	for i, word := range piece.Words {
-		cells[i] = c.cellOf(word, first+word.Row)
+		cells[i] = c.cellOf(word, first+int(word.Row))
 	}
 	c.runs = doubled(c.runs, len(piece.runs))
 	for _, run := range piece.runs {
@@ -232,7 +232,7 @@ func (c *Column) Adopt(piece *Column) {
 }
 
 // doubled makes room for more elements. Growing by a quarter, as append does, would leave four times the garbage.
-func doubled[T Run | int32](list []T, more int) []T {
+func doubled[T Run | Word | int32](list []T, more int) []T {
 	if len(list)+more <= cap(list) {
 		return list
 	}

@@ -70,6 +70,9 @@ func (c *Column) UnmarshalBinary(stored []byte) error {
 		values[i] = math.Float64frombits(binary.LittleEndian.Uint64(rest[8*i:]))
 	}
 	*c = Column{Name: head.Name, Words: head.Words, runs: make([]Run, len(head.Sizes))}
+	for i, word := range c.Words { // hashes differ between processes
+		c.Words[i].hash = newWord(word.Text, word.Number).hash
+	}
 	first := 0
 	for i, size := range head.Sizes {
 		c.runs[i], codes = newRun(first, size[0], values[:size[1]], codes)

@@ -91,7 +91,7 @@ func TestPiecesHoldTheRowsInOrderOnAnyNumberOfCores(t *testing.T) {
 				t.Errorf("in pieces of %d bytes, the column %s differs", size, column.Name)
 			}
 		}
-		if words := whole.Columns[1].Words; len(words) != 700 || whole.Where(words[699].Row) != "a: line 701" {
+		if words := whole.Columns[1].Words; len(words) != 700 || whole.Where(int(words[699].Row)) != "a: line 701" {
 			t.Errorf("in pieces of %d bytes there are %d words", size, len(words))
 		}
 		var got []string

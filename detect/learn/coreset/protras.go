@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/hark/hark/features/cache"
 	"github.com/hark/hark/features/vec"
 )
 
@@ -211,11 +212,16 @@ func (s *sampler) nearer(g *group, point []float32, apart float32) []int32 {
 	measured, places, count := s.measured[:len(g.distances)], s.places, 0
 	// The triangle inequality again: a member within half that distance of its leader stays.
 	if len(point) > copiedDimensions || len(point) > fewDimensions && g.fewBeyond(apart/4) {
+		const rowsAhead = 6 // the members lie scattered, and fetching one takes longer than measuring several
+		outer := 0
 		for i, distance := range g.distances {
-			if distance > apart/4 {
-				measured[i], places[count] = vec.SqDist(point, s.points.Row(int(g.rows[i]))), int32(i)
-				count += oneIf(measured[i] < distance)
-			}
+			places[outer] = int32(i)
+			outer += oneIf(distance > apart/4)
+		}
+		for at, i := range places[:outer] {
+			cache.PrefetchRows(s.points.Row(int(g.rows[places[min(at+rowsAhead, outer-1)]])))
+			measured[i], places[count] = vec.SqDist(point, s.points.Row(int(g.rows[i]))), i
+			count += oneIf(measured[i] < g.distances[i])
 		}
 		return places[:count]
 	}

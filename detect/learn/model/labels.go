@@ -58,7 +58,7 @@ func (l Labels) Encode(column *table.Column) (classes []int32, unknown []string)
 	}
 	byWord := make([]int32, len(column.Words))
 	for i, word := range column.Words {
-		byWord[i] = classOf(word.Key, word.Text)
+		byWord[i] = classOf(word.Key(), word.Text)
 	}
 	classes = slices.Repeat([]int32{known[""]}, column.Len())
 	for row, cell := range column.All() {

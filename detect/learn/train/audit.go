@@ -113,7 +113,7 @@ func newAudit(ctx context.Context, store Store, labelled, classOf []int32, o *Op
 		}
 		if in.Unit != nil && orders[column] == "" && (why == "" || why == whyRowNumber && !parseName(column.Name).rowNumber()) {
 			return nil, fmt.Errorf("%s: the column %q holds numbers with units, such as %.40q; move the unit to the header, or --keep the column as names",
-				t.Where(in.Unit.Row), column.Name, in.Unit.Text)
+				t.Where(int(in.Unit.Row)), column.Name, in.Unit.Text)
 		}
 		if why != "" {
 			a.Dropped = append(a.Dropped, model.Finding{Column: column.Name, Why: why})
@@ -311,8 +311,8 @@ func hasUnits(column *table.Column) bool {
 		return false
 	}
 	for _, word := range column.Words[:min(len(column.Words), 100)] {
-		number := strings.TrimLeft(strings.TrimRight(word.Key, "abcdefghijklmnopqrstuvwxyzμ%°/ "), "$€£")
-		if _, err := strconv.ParseFloat(strings.Replace(number, ",", ".", 1), 64); err != nil || number == word.Key {
+		number := strings.TrimLeft(strings.TrimRight(word.Key(), "abcdefghijklmnopqrstuvwxyzμ%°/ "), "$€£")
+		if _, err := strconv.ParseFloat(strings.Replace(number, ",", ".", 1), 64); err != nil || number == word.Key() {
 			return false
 		}
 	}

@@ -68,7 +68,7 @@ func readClock(t *table.Table, column *table.Column, rows []int32) (clock, error
 	for i, word := range column.Words {
 		moment, err := parser.Parse(word.Text)
 		if err != nil {
-			return c, fmt.Errorf("%s: column %q: %w", t.Where(word.Row), c.name, err)
+			return c, fmt.Errorf("%s: column %q: %w", t.Where(int(word.Row)), c.name, err)
 		}
 		seconds[i] = float64(moment.UnixMicro()) / 1e6
 		c.hasDay = c.hasDay || seconds[i] >= secondsPerDay

@@ -20,7 +20,7 @@ func Fingerprints(columns []*table.Column) []uint64 {
 		for _, word := range column.Words {
 			value := math.Float64bits(word.Number + 0)
 			if math.IsNaN(word.Number) {
-				value = hashText(word.Key)
+				value = hashText(word.Key())
 			}
 			words[c] = append(words[c], value)
 		}

@@ -61,8 +61,8 @@ func compareLabels(a, b string) int {
 func Values(column *table.Column) (values []string) {
 	seen := map[string]bool{"": true}
 	for _, word := range column.Words {
-		if !seen[word.Key] {
-			seen[word.Key], values = true, append(values, word.Text)
+		if !seen[word.Key()] {
+			seen[word.Key()], values = true, append(values, word.Text)
 		}
 	}
 	for cell := range column.Values() {

@@ -49,6 +49,8 @@ type Options struct {
 	MaxRows int
 	Tuning  Tuning
 	Seed    uint64
+	// Consume lets Run empty the table's columns of text that it does not learn from.
+	Consume bool
 	// Note is kept in each model's provenance.
 	Note string
 

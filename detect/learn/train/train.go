@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 
 	"github.com/hark/hark/detect/learn/model"
@@ -54,6 +55,9 @@ func RunOn(ctx context.Context, store Store, o Options) (*Report, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", t.Source(), err)
 	}
+	if j.Consume {
+		j.forgetWords()
+	}
 	main, err := j.prepare(ctx, store, sides)
 	if err != nil {
 		return nil, err
@@ -64,7 +68,7 @@ func RunOn(ctx context.Context, store Store, o Options) (*Report, error) {
 			return nil, err
 		}
 	}
-	return &j.report, nil
+	return new(j.report), nil // a copy, which does not hold on to the table
 }
 
 func (j *job) note(format string, values ...any) {
@@ -178,6 +182,21 @@ func (j *job) holdOut(ctx context.Context) (sides split, err error) {
 	return sides, nil
 }
 
+// forgetWords makes room for the learners. Times and flow names, with a word for each row, can be a third of a table.
+func (j *job) forgetWords() {
+	const manyWords = 1 << 16
+	forgotten := 0
+	for c, column := range j.table.Columns {
+		if !slices.Contains(j.audit.Kept.Places, c) && len(column.Words) >= manyWords {
+			column.Forget()
+			forgotten++
+		}
+	}
+	if forgotten > 0 {
+		debug.FreeOSMemory()
+	}
+}
+
 func (j *job) noteOddValues(stats []prepare.Stats) {
 	missing, infinite := 0, 0
 	for c, s := range stats {
@@ -186,7 +205,7 @@ func (j *job) noteOddValues(stats []prepare.Stats) {
 		}
 		missing, infinite = missing+s.Missing, infinite+s.Infinite
 		if word := j.audit.Strays[c]; word != nil {
-			j.note("%s: %.40q and any other words among the numbers of %q count as missing", j.table.Where(word.Row), word.Text, s.Name)
+			j.note("%s: %.40q and any other words among the numbers of %q count as missing", j.table.Where(int(word.Row)), word.Text, s.Name)
 		}
 	}
 	if missing > 0 {

@@ -2,6 +2,7 @@ package train
 
 import (
 	"bytes"
+	"math/rand/v2"
 	"runtime"
 	"slices"
 	"testing"
@@ -109,5 +110,32 @@ func TestAnUnknownLabelCountsAgainstTheModel(t *testing.T) {
 	s, notes, err := Evaluate(t.Context(), report.Models(), report.Best().Labels, other, nil)
 	if err != nil || len(notes) != 2 || s.Classes[3].Name != "worm" || s.BalancedAccuracy < 0.6 || s.BalancedAccuracy > 2.0/3 {
 		t.Errorf("got %+v, %q, %v", s, notes, err)
+	}
+}
+
+func TestConsumingTheTableChangesNoResult(t *testing.T) {
+	stamp := func(row, _ int, _ *rand.Rand) string { return time.Unix(int64(row), 0).UTC().Format(time.RFC3339) }
+	data := synthetic(t, 70_000, map[string]cell{"label": label, "x": signal(1), "when": stamp})
+	options := Options{Holdout: 0.2, SplitBy: ByTime, Refit: true, Tuning: Tuning{Trials: 2}}
+	want := stored(t, run(t, data, model.Bayes, options))
+	options.Consume = true
+	if !bytes.Equal(stored(t, run(t, data, model.Bayes, options)), want) {
+		t.Error("the models differ")
+	}
+	if when := data.Columns[1]; len(when.Words) > 0 || when.Len() != 70_000 {
+		t.Errorf("%q has %d words in %d rows", when.Name, len(when.Words), when.Len())
+	}
+}
+
+func TestSpreadGivesEachClassItsQuotaFromEndToEnd(t *testing.T) {
+	classOf := make([]int32, 10_000)
+	for row := range classOf {
+		classOf[row] = int32(row % 2)
+	}
+	classOf[17], classOf[9001] = 2, 2
+	picked := spread(learn.Indices(len(classOf)), classOf, 102)
+	counts := learn.Dataset{Y: learn.Gather(classOf, picked), Classes: 3}.Counts()
+	if !slices.Equal(counts, []int{50, 50, 2}) || !slices.IsSorted(picked) || picked[51] < 4800 || picked[51] > 5200 {
+		t.Errorf("it picks %v, which are %v of the classes", picked, counts)
 	}
 }

@@ -58,6 +58,7 @@ func Standardise(t *table.Table, names []string, aside *table.Column) (*Data, er
 		return nil, fmt.Errorf("%s: no row has a number in every column; choose fewer with --columns", d.source)
 	}
 	d.measure(columns)
+	freeIfMany(len(d.rows) * len(columns)) // the columns of text
 	d.points = vec.NewMatrix(len(d.rows), len(columns))
 	vec.Parallel(len(d.rows), 4*rowsPerCore, func(lo, hi int) { d.standardise(columns, lo, hi) })
 	return d, nil

@@ -52,8 +52,12 @@ type Class struct {
 	Counts []int  `json:"counts"`
 }
 
-// From manyNumbers on, the table and what each stage leaves behind are freed before the next stage begins.
-const manyNumbers = 1 << 22
+// freeIfMany frees what a stage has left behind before the next begins, unless the table has too few numbers to matter.
+func freeIfMany(numbers int) {
+	if numbers >= 1<<22 {
+		debug.FreeOSMemory()
+	}
+}
 
 // Cluster clusters the data.
 func (d *Data) Cluster(ctx context.Context, options clustering.Options) (*Report, error) {
@@ -64,9 +68,7 @@ func (d *Data) Cluster(ctx context.Context, options clustering.Options) (*Report
 	stages := [...]*float64{&r.Seconds.Coreset, &r.Seconds.Clustering, &r.Seconds.Labelling, &r.Seconds.Indices}
 	var began time.Time
 	begin := func() {
-		if len(d.points.Data) >= manyNumbers {
-			debug.FreeOSMemory()
-		}
+		freeIfMany(len(d.points.Data))
 		began = time.Now()
 	}
 	options.Lap = func(stage clustering.Stage) {

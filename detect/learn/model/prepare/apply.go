@@ -50,7 +50,7 @@ func (p Plan) Columns(t *table.Table) ([]*table.Column, error) {
 		}
 		for _, word := range column.Words {
 			if len(in.Categories) == 0 && !in.Dirty && math.IsNaN(word.Number) {
-				return nil, fmt.Errorf("%s: %.40q in the column %q is not a number", t.Where(word.Row), word.Text, in.Name)
+				return nil, fmt.Errorf("%s: %.40q in the column %q is not a number", t.Where(int(word.Row)), word.Text, in.Name)
 			}
 		}
 		columns[c] = column
@@ -70,7 +70,7 @@ func (p Plan) Reader(columns []*table.Column) func(dst vec.Matrix, rows []int32)
 	slots := make([][]int, len(p)) // for each word of each column, its place among the categories
 	for c, in := range p {
 		for i := 0; len(in.Categories) > 0 && i < len(columns[c].Words); i++ {
-			slots[c] = append(slots[c], slices.Index(in.Categories, columns[c].Words[i].Key))
+			slots[c] = append(slots[c], slices.Index(in.Categories, columns[c].Words[i].Key()))
 		}
 	}
 	return func(dst vec.Matrix, rows []int32) {

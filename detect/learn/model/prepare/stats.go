@@ -118,7 +118,7 @@ func countCategories(column *table.Column, rows []int32) Stats {
 	}
 	for word, count := range words {
 		if count > 0 {
-			s.Categories[column.Words[word].Key] += count
+			s.Categories[column.Words[word].Key()] += count
 		}
 	}
 	if s.Missing > 0 {
