@@ -26,7 +26,7 @@ type Window struct {
 	Last bool
 }
 
-// Run is a run of one sensor's records within one window, with their decoded rows. It is valid only during a call.
+// Run is a run of one sensor's records of one kind within one window, with their decoded rows. It is valid only during a call.
 // How a window is split into runs varies, and must not change a result.
 type Run struct {
 	// Records holds no ticks or losses. Detectors may be given none where all are packets.

@@ -57,6 +57,9 @@ func NewTracker(firstID int64, clock Clock, report func(Incident)) *Tracker {
 
 // Update takes the verdicts of a window.
 func (t *Tracker) Update(window Window, verdicts []Verdict) {
+	if len(verdicts) == 0 && t.Idle() {
+		return
+	}
 	for i := range verdicts {
 		if incident := t.incidentFor(&verdicts[i], window); incident != nil {
 			incident.add(&verdicts[i], window)

@@ -40,7 +40,7 @@ func flowTable(config *engine.Config, out *csvWriter) {
 		tracker.Track(steps, run.Packets)
 		for i := range run.Packets {
 			if p := &run.Packets[i]; p.Proto != packet.ARP {
-				table.Count(p, steps[i]).Note.Add(p, steps[i].From)
+				table.Count(p, &steps[i]).Note.Add(p, steps[i].From)
 			}
 		}
 	}

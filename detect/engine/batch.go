@@ -47,8 +47,19 @@ func (b *batch) setRun(run *detect.Run, at int) {
 	}
 	run.First = to.number + 1 - uint64(to.records-from.records)
 	run.Frames, run.Gaps = b.Frames[from.frames:to.frames], b.gaps[from.frames:to.frames]
-	run.Packets, run.Steps = b.Packets[from.packets:to.packets], b.steps[from.packets:to.packets]
-	run.Details = b.Between(from.details, to.details)
+	if from.packets < to.packets || len(run.Packets) > 0 {
+		run.Packets, run.Steps = b.Packets[from.packets:to.packets], b.steps[from.packets:to.packets]
+		run.SetBetween(&b.Details, from.details, to.details)
+	}
+}
+
+// prefetch loads a run's rows from the core that wrote them.
+func (b *batch) prefetch(at int) {
+	const lookahead = 32 // frames; a run has only a few, which would come too late
+	from, to := &b.marks[at-1], &b.marks[at]
+	cache.PrefetchRows(b.Frames[min(from.frames+lookahead, len(b.Frames)):min(to.frames+lookahead, len(b.Frames))])
+	cache.PrefetchRows(b.steps[from.packets:to.packets])
+	cache.PrefetchRows(b.Packets[from.packets:to.packets])
 }
 
 // agenda is what the second stage leaves for the third to do with a batch.
@@ -93,7 +104,7 @@ func (a *agenda) add(action action, at int) { a.tasks = append(a.tasks, task{act
 // full bounds the memory of a sparse input, whose batch can span any number of windows.
 func (a *agenda) full() bool {
 	const mostRows, mostFrames = 4096, 16
-	return len(a.tasks)+len(a.report.Verdicts)+len(a.report.Calls) >= mostRows || len(a.frames) >= mostFrames
+	return len(a.tasks)+a.report.Size() >= mostRows || len(a.frames) >= mostFrames
 }
 
 func (a *agenda) reset() {

@@ -8,7 +8,6 @@ import (
 	"github.com/hark/hark/detect"
 	"github.com/hark/hark/detect/registry"
 	"github.com/hark/hark/detect/timeline"
-	"github.com/hark/hark/features/cache"
 )
 
 const (
@@ -26,10 +25,11 @@ type early struct {
 	// resume tells that the third stage is done with a partial agenda.
 	resume <-chan struct{}
 
-	// taking is held by the reader, or by a cancellation while the reader may be waiting for input.
-	taking     sync.Mutex
-	ended      bool
-	paths      [][]registry.Path // by sensor
+	// taking keeps a cancellation's batch apart from the reader's.
+	taking sync.Mutex
+	ended  bool
+
+	paths      []*registry.Paths // by sensor
 	batch      *batch
 	run        detect.Run
 	window     endedWindow // the one being filled; End is 0 before the first record
@@ -61,7 +61,7 @@ func (s *early) handOn() {
 	s.out <- s.batch
 }
 
-func (s *early) pathsOf(sensor uint8) []registry.Path {
+func (s *early) pathsOf(sensor uint8) *registry.Paths {
 	for len(s.paths) <= int(sensor) {
 		s.paths = append(s.paths, s.options.EarlyPaths())
 	}
@@ -80,14 +80,11 @@ func (s *early) consume(b *batch) {
 			s.note(&s.run.Records[0])
 			continue
 		}
-		cache.PrefetchRows(s.run.Packets) // they lie in the reader's core
 		s.advance(run.first)
 		s.losing, s.window.listened, s.radioHeard = false, run.last, s.radioHeard || len(s.run.Frames) > 0
 		s.frame.Records += uint64(run.records - b.marks[at-1].records)
 		s.frame.Bytes += run.bytes
-		for _, path := range s.pathsOf(run.sensor) {
-			path.Observe(&s.run)
-		}
+		s.pathsOf(run.sensor).Observe(&s.run)
 		b.agenda.add(observeRun, at)
 	}
 }
@@ -141,9 +138,7 @@ func (s *early) endWindow() {
 	w, a := &s.window, &s.batch.agenda
 	w.Incomplete = w.Incomplete || w.outages.incomplete(s.radioHeard)
 	for _, paths := range s.paths {
-		for _, path := range paths {
-			path.Judge(w.Window, &a.report)
-		}
+		paths.Judge(w.Window, &a.report)
 		a.ends = append(a.ends, a.report.Mark())
 	}
 	a.add(judgeWindow, len(a.windows))
@@ -161,9 +156,7 @@ func (s *early) endWindow() {
 func (s *early) endFrame(end capture.Time) {
 	frame, a := s.frame, &s.batch.agenda
 	frame.End = end
-	for _, path := range s.paths[0] {
-		path.Fill(&frame)
-	}
+	s.paths[0].Fill(&frame)
 	a.add(appendFrame, len(a.frames))
 	a.frames = append(a.frames, &frame)
 	s.frame = timeline.Frame{At: frame.At + frame.Span, Start: end}

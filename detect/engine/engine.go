@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime"
 	"slices"
 	"time"
 
@@ -20,20 +19,17 @@ import (
 )
 
 const (
-	step = capture.Time(detect.Step)
-	// inFlight is the number of batches that the stages share.
-	inFlight    = 16
+	step        = capture.Time(detect.Step)
 	maxWarnings = 100
 )
 
-// Engine analyses one source. One goroutine reads and decodes, a second runs the early paths, and the
-// caller's runs the other paths and joins all verdicts into incidents.
+// Engine analyses one source. It is the last of three stages: it runs the late paths, and joins all verdicts into incidents.
 type Engine struct {
 	config   Config
-	paths    [][]registry.Path // by sensor
-	across   *registry.SitePath
+	paths    []*registry.Paths // by sensor
 	tracker  *detect.Tracker
-	site     *site.Listener // or nil
+	site     *site.Listener     // or nil
+	across   *registry.SitePath // with it
 	report   registry.Report
 	verdicts []detect.Verdict // of all sensors
 	run      detect.Run
@@ -69,9 +65,9 @@ func New(config Config) *Engine {
 }
 
 // pathsOf returns a sensor's own paths, and so its own baselines.
-func (e *Engine) pathsOf(sensor uint8) []registry.Path {
+func (e *Engine) pathsOf(sensor uint8) *registry.Paths {
 	for len(e.paths) <= int(sensor) {
-		e.paths = append(e.paths, e.config.Paths(e.config.Timeline != nil && len(e.paths) == 0))
+		e.paths = append(e.paths, e.config.LatePaths(e.config.Timeline != nil && len(e.paths) == 0))
 	}
 	return e.paths[sensor]
 }
@@ -84,49 +80,7 @@ func Analyse(ctx context.Context, source capture.Source, config Config) (Summary
 // Run analyses the source until it ends or fails or ctx is done, and then judges what is pending, so the
 // summary and the incidents cover all that was read. The caller closes the source, which ends a waiting read.
 func (e *Engine) Run(ctx context.Context, source capture.Source) (Summary, error) {
-	ready, free, resume := make(chan *batch, inFlight), make(chan *batch, inFlight), make(chan struct{})
-	for range inFlight {
-		free <- new(batch)
-	}
-	second := &early{options: e.config.Options, timeline: e.config.Timeline, out: ready, resume: resume}
-	second.pathsOf(0)
-	defer context.AfterFunc(ctx, func() { second.take(&batch{err: context.Cause(ctx)}) })()
-	stop := make(chan struct{})
-	defer close(stop)
-	go func() {
-		first := &reader{source: source, handPackets: e.config.OnRun != nil}
-		if runtime.GOMAXPROCS(0) < 3 {
-			first.run(free, second.take, stop)
-			return
-		}
-		decoded := make(chan *batch, inFlight)
-		go func() {
-			for b := range decoded {
-				second.take(b)
-			}
-		}()
-		first.run(free, func(b *batch) { decoded <- b }, stop)
-		close(decoded)
-	}()
-	var err error
-	var spent []*batch
-	for err == nil {
-		b := <-ready
-		e.consume(b)
-		if b.agenda.partial {
-			resume <- struct{}{}
-			continue
-		}
-		err = b.err
-		// Waking the reader costs as much as analysing a hundred packets, so it is woken for several batches at once.
-		spent = append(spent, b)
-		if len(ready) <= inFlight/4 && err == nil {
-			for _, b := range spent {
-				free <- b
-			}
-			spent = spent[:0]
-		}
-	}
+	err := runStages(ctx, source, &e.config, e.consume)
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}
@@ -147,6 +101,9 @@ func (e *Engine) consume(b *batch) {
 	e.warn(b.warnings...)
 	a := &b.agenda
 	e.origin = a.origin
+	cache.PrefetchRows(b.marks)
+	cache.PrefetchRows(a.windows)
+	cache.PrefetchRows(a.report.Statuses)
 	ends := a.ends
 	for _, task := range a.tasks {
 		switch task.action {
@@ -167,8 +124,7 @@ func (e *Engine) consume(b *batch) {
 func (e *Engine) observe(b *batch, at int) {
 	run := &b.marks[at]
 	b.setRun(&e.run, at)
-	cache.PrefetchRows(e.run.Steps) // they lie in another core
-	cache.PrefetchRows(e.run.Packets)
+	b.prefetch(at)
 	if e.summary.Records == 0 {
 		e.summary.Start = e.Stamp(run.first)
 	}
@@ -181,9 +137,7 @@ func (e *Engine) observe(b *batch, at int) {
 	if e.site != nil {
 		e.site.Observe(int(run.sensor), &e.run)
 	}
-	for _, path := range e.pathsOf(run.sensor) {
-		path.Observe(&e.run)
-	}
+	e.pathsOf(run.sensor).Observe(&e.run)
 }
 
 // judge ends a window. Each sensor's part of the early report lies between two of the marks.
@@ -197,29 +151,28 @@ func (e *Engine) judge(ended *endedWindow, early *registry.Report, marks []regis
 	for sensor, paths := range e.paths {
 		earlier := len(r.Statuses)
 		r.Resume(early, marks[sensor], marks[sensor+1])
-		for _, call := range r.Calls {
-			call()
+		paths.Judge(window, r)
+		for i := range r.Verdicts {
+			if sensor < len(e.config.Sensors) {
+				r.Verdicts[i].Sensor = e.config.Sensors[sensor]
+			}
+			e.verdicts = append(e.verdicts, r.Verdicts[i])
 		}
-		for _, path := range paths {
-			path.Judge(window, r)
-		}
-		for i := 0; i < len(r.Verdicts) && sensor < len(e.config.Sensors); i++ {
-			r.Verdicts[i].Sensor = e.config.Sensors[sensor]
-		}
-		e.verdicts = append(e.verdicts, r.Verdicts...)
-		e.across.Take(sensor, window, r)
 		if e.site != nil {
+			e.across.Take(sensor, window, r)
 			e.site.Note(sensor, window, r.Verdicts, r.Statuses[earlier:])
 		}
 	}
-	e.verdicts = append(e.verdicts, e.across.Judge(window, r)...)
 	if e.site != nil {
+		e.verdicts = append(e.verdicts, e.across.Judge(window, r)...)
 		var troubles []string
 		e.verdicts, troubles = e.site.Judge(window, e.verdicts)
 		e.warn(troubles...)
 	}
 	e.warn(r.Warnings...)
-	e.summary.Notices = append(e.summary.Notices, r.Notices[:min(len(r.Notices), maxWarnings-len(e.summary.Notices))]...)
+	for i := 0; i < len(r.Notices) && len(e.summary.Notices) < maxWarnings; i++ {
+		e.summary.Notices = append(e.summary.Notices, r.Notices[i])
+	}
 	r.Notices = r.Notices[:0]
 	e.tracker.Update(window, e.verdicts)
 	e.settleStatuses()
@@ -244,9 +197,7 @@ func (e *Engine) publish(incident detect.Incident) {
 func (e *Engine) appendFrame(frame *timeline.Frame) {
 	frame.Start, frame.End, frame.Statuses = e.Stamp(frame.Start), e.Stamp(frame.End), e.summary.Statuses
 	frame.Discarded = packet.Spell(e.summary.Account.Discarded())
-	for _, path := range e.paths[0] {
-		path.Fill(frame)
-	}
+	e.paths[0].Fill(frame)
 	e.site.Fill(frame)
 	e.config.Timeline.Append(frame)
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/hark/hark/detect/learn/model"
 	"github.com/hark/hark/detect/timeline"
 	"github.com/hark/hark/detect/wifi/own"
-	"github.com/hark/hark/features/packet"
 	"github.com/hark/hark/features/radio"
 )
 
@@ -52,29 +51,17 @@ func (p *airPath) start() {
 }
 
 func (p *airPath) Observe(run *detect.Run) {
-	done := 0
-	for i := range run.Records {
-		if record := &run.Records[i]; record.Kind == capture.KindSurvey {
-			number, before := run.First+uint64(i), done
-			for before < len(run.Frames) && run.Frames[before].Number < number {
-				before++
-			}
-			p.observeFrames(run.Frames[done:before], run.Gaps[done:])
-			p.tracker.ObserveSurvey(record, number)
-			done = before
-		}
+	if len(run.Frames) == 0 && run.Records[0].Kind != capture.KindSurvey {
+		return
 	}
-	if done < len(run.Frames) {
-		p.observeFrames(run.Frames[done:], run.Gaps[done:])
-	}
-}
-
-func (p *airPath) observeFrames(frames []packet.Frame, gaps []int16) {
 	if p.tracker == nil {
 		p.start()
 	}
-	for i := range frames {
-		gaps[i] = int16(p.tracker.Observe(&frames[i]))
+	for i := range run.Frames {
+		run.Gaps[i] = int16(p.tracker.Observe(&run.Frames[i]))
+	}
+	for i := 0; i < len(run.Records) && len(run.Frames) == 0; i++ {
+		p.tracker.ObserveSurvey(&run.Records[i], run.First+uint64(i))
 	}
 }
 
@@ -95,7 +82,7 @@ func (p *airPath) Judge(window detect.Window, report *Report) {
 	}
 	if tell := p.options.Air.OnSuspect; tell != nil {
 		for channel := range p.jamming.Suspects(window.End) {
-			report.Calls = append(report.Calls, func() { tell(channel.MHz) })
+			report.calls = append(report.calls, func() { tell(channel.MHz) })
 		}
 	}
 }
@@ -111,12 +98,12 @@ func (p *airPath) publish(window detect.Window, rows []radio.Row, report *Report
 		}
 		if show := p.options.Air.OnRow; show != nil {
 			row, condition := rows[i], p.jamming.Condition(&rows[i])
-			report.Calls = append(report.Calls, func() { show(&row, condition) })
+			report.calls = append(report.calls, func() { show(&row, condition) })
 		}
 	}
 	if show := p.options.Air.OnLink; show != nil {
 		for link := range p.tracker.Links() {
-			report.Calls = append(report.Calls, func() { show(window, link) })
+			report.calls = append(report.calls, func() { show(window, link) })
 		}
 	}
 }

@@ -27,13 +27,13 @@ type devicesPath struct {
 
 // withDevices adds the path where the options or a display ask for an inventory. It must come after the net path,
 // which ends the flows.
-func withDevices(o *Options, net *netPath, names *namesPath, paths []Path) []Path {
+func withDevices(o *Options, net *netPath, names *namesPath, routes []route) []route {
 	inventory, next := o.Devices, o.Net.OnFlow
 	if inventory == nil && o.display {
 		inventory = devices.New(nil)
 	}
 	if inventory == nil {
-		return paths
+		return routes
 	}
 	inventory.Use(o.Net.Local, names.directory.Lookup)
 	o.Net.OnFlow = inventory.ObserveFlow
@@ -43,13 +43,15 @@ func withDevices(o *Options, net *netPath, names *namesPath, paths []Path) []Pat
 			next(f)
 		}
 	}
-	return append(paths, &devicesPath{inventory: inventory, net: net})
+	return append(routes, route{radioFrames | ipPackets | anyInput, &devicesPath{inventory: inventory, net: net}})
 }
 
 func (p *devicesPath) Observe(run *detect.Run) {
 	p.inventory.ObserveFrames(run.Frames)
-	p.inventory.ObserveNeighbours(run.Neighbours)
-	p.inventory.ObserveNames(run.Names)
+	if len(run.Packets) > 0 {
+		p.inventory.ObserveNeighbours(run.Neighbours)
+		p.inventory.ObserveNames(run.Names)
+	}
 }
 
 func (p *devicesPath) Judge(window detect.Window, _ *Report) {

@@ -24,7 +24,7 @@ const (
 type exportsPath struct{ rebuilt, captured bool }
 
 func (p *exportsPath) Observe(run *detect.Run) {
-	if !p.captured && len(run.Packets) > 0 {
+	if !p.captured {
 		p.captured = slices.ContainsFunc(run.Packets, func(row packet.Packet) bool { return row.TTL != capture.RebuiltTTL })
 		p.rebuilt = !p.captured
 	}

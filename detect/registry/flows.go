@@ -9,14 +9,10 @@ import (
 
 // flowsPath finds each packet's flow, ahead of the netPath.
 type flowsPath struct {
-	off     bool
 	tracker *flow.Tracker // nil until the first packet
 }
 
 func (p *flowsPath) Observe(run *detect.Run) {
-	if len(run.Packets) == 0 || p.off {
-		return
-	}
 	if p.tracker == nil {
 		p.tracker = flow.NewTracker(host.FlowLimits)
 	}
@@ -24,9 +20,7 @@ func (p *flowsPath) Observe(run *detect.Run) {
 }
 
 func (p *flowsPath) Judge(window detect.Window, report *Report) {
-	if p.tracker != nil {
-		report.endings = p.tracker.Expire(report.endings, window.End, window.Last)
-	}
+	report.endings = p.tracker.Expire(report.endings, window.End, window.Last)
 }
 
 func (*flowsPath) Fill(*timeline.Frame) {}

@@ -17,7 +17,6 @@ import (
 // namesPath leads names, echoes and ARP claims to the botnet detector's rules, and adds names to the reasons of
 // all verdicts on IP addresses.
 type namesPath struct {
-	options   *Options
 	directory names.Directory
 	tunnel    tunnel.Detector
 	domains   domains.Detector
@@ -25,9 +24,6 @@ type namesPath struct {
 }
 
 func (p *namesPath) Observe(run *detect.Run) {
-	if p.options.Net.Off {
-		return
-	}
 	p.directory.Observe(run.Names)
 	p.tunnel.ObserveNames(run.Names)
 	p.tunnel.ObserveEchoes(run.Echoes)

@@ -34,6 +34,13 @@ type NetConfig struct {
 	OnMemory func(*host.Memory)
 }
 
+func (c *NetConfig) inputs() inputs {
+	if c.Off {
+		return 0
+	}
+	return ipPackets
+}
+
 const memoryStep = 5 * time.Minute
 
 // Once no packet has come for quietAfter, only timeouts are left to judge, and once in quietStep is enough.
@@ -56,14 +63,11 @@ type netPath struct {
 	warned     bool
 	// heard is the time of the last packet; statuses are those of the last window that was judged.
 	heard, judged capture.Time
-	statuses      []detect.Status
+	statuses      [2]detect.Status
 	doubt         string // the latest that the monitor has had
 }
 
 func (n *netPath) Observe(run *detect.Run) {
-	if len(run.Packets) == 0 || n.options.Net.Off {
-		return
-	}
 	if n.monitor == nil {
 		setup := host.Options{Local: n.options.Net.Local, OnFlow: n.options.Net.OnFlow}
 		if n.options.display {
@@ -81,15 +85,16 @@ func (n *netPath) Observe(run *detect.Run) {
 
 func (n *netPath) Judge(window detect.Window, report *Report) {
 	n.now = window.End
-	if n.monitor == nil {
-		return
-	}
 	if window.End.Sub(n.heard) > quietAfter && window.End.Sub(n.judged) < quietStep && len(report.endings) == 0 && !window.Last {
-		report.Statuses = append(report.Statuses, n.statuses...)
+		report.Statuses = append(report.Statuses, n.statuses[0], n.statuses[1])
 		return
 	}
+	n.judge(window, report)
+	n.judged, n.statuses = window.End, [2]detect.Status(report.Statuses[len(report.Statuses)-2:])
+}
+
+func (n *netPath) judge(window detect.Window, report *Report) {
 	own := len(report.Statuses)
-	defer func() { n.judged, n.statuses = window.End, append(n.statuses[:0], report.Statuses[own:]...) }()
 	targets := n.monitor.Targets(window.End, window.Last)
 	show(targets, n.options.Net.OnTarget)
 	judge(n.ddos, window, targets, report)
@@ -151,9 +156,6 @@ func (n *netPath) measure() measurement {
 }
 
 func (n *netPath) Fill(frame *timeline.Frame) {
-	if n.monitor == nil {
-		return
-	}
 	measured := n.final
 	if measured == nil {
 		measured = new(n.measure())

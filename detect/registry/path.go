@@ -1,13 +1,11 @@
 package registry
 
 import (
+	"github.com/hark/hark/capture"
 	"github.com/hark/hark/detect"
 	"github.com/hark/hark/detect/jamming/clusters"
-	"github.com/hark/hark/detect/pue"
 	"github.com/hark/hark/detect/timeline"
-	"github.com/hark/hark/features/cache"
 	"github.com/hark/hark/features/devices"
-	"github.com/hark/hark/features/flow"
 )
 
 // Options sets up the detectors. The zero value runs each on its shipped model.
@@ -23,69 +21,97 @@ type Options struct {
 	display bool // frames of a timeline will be asked for
 }
 
-// Path leads one kind of input through its features to its detectors. One goroutine calls all its methods.
-type Path interface {
+// path leads some kinds of input through their features to their detectors. One goroutine calls all its methods.
+type path interface {
 	Observe(run *detect.Run)
-	// Judge ends a window. It costs next to nothing where the path has had no input.
+	// Judge ends a window.
 	Judge(window detect.Window, report *Report)
 	// Fill adds the path's part to a frame that ends with the window just judged. It must not change a verdict.
 	Fill(frame *timeline.Frame)
 }
 
-// EarlyPaths returns those of one sensor's paths that read nothing of the others, and so may run ahead of them on
-// another goroutine. They fill in a run's Gaps and Steps, and leave callbacks to Report.Calls.
-func (o Options) EarlyPaths() []Path {
-	return []Path{&airPath{options: &o}, &flowsPath{off: o.Net.Off}}
-}
+// inputs is a set of the things that a run can hold.
+type inputs uint8
 
-// Paths returns a sensor's other paths, each after those whose verdicts it reads. Display says whether Fill will be called.
-func (o Options) Paths(display bool) []Path {
-	o.display = display
-	net, names := &netPath{options: &o}, &namesPath{options: &o}
-	paths := []Path{&wifiPath{own: o.Air.Own}, net, new(exportsPath), names, newBandPath(&o), new(tuningPath), &clustersPath{detector: clusters.New(o.Clusters)}}
-	return withDevices(&o, net, names, paths)
-}
+const (
+	radioFrames inputs = 1 << iota
+	ipPackets
+	measurements // records other than packets
+	anyInput     // which every sensor counts as having heard from the start
+)
 
-// Report collects what one sensor's paths find in a window.
-type Report struct {
-	Verdicts []detect.Verdict
-	Statuses []detect.Status
-	Warnings []string
-	// Notices tell of a device that is worth a look, and raise no alarm.
-	Notices []string
-	// Calls are the early paths' callbacks, to be made in order.
-	Calls []func()
-	// Tracker tells which incidents are open. A path that is not early may keep it, and only reads it.
-	Tracker *detect.Tracker
-
-	endings []flow.Ending // for the netPath
-	bursts  []pue.Judged  // for the SitePath
-}
-
-// Mark is a place in a report that the early paths have filled over several windows.
-type Mark struct{ verdicts, statuses, warnings, calls, endings int32 }
-
-// Mark returns the place after all that the report holds.
-func (r *Report) Mark() Mark {
-	return Mark{int32(len(r.Verdicts)), int32(len(r.Statuses)), int32(len(r.Warnings)), int32(len(r.Calls)), int32(len(r.endings))}
-}
-
-// Resume begins a sensor's window with what its early paths reported between two marks.
-func (r *Report) Resume(early *Report, from, to Mark) {
-	r.Verdicts = append(r.Verdicts[:0], early.Verdicts[from.verdicts:to.verdicts]...)
-	r.Statuses = append(r.Statuses, early.Statuses[from.statuses:to.statuses]...)
-	r.Warnings = append(r.Warnings, early.Warnings[from.warnings:to.warnings]...)
-	r.Calls, r.endings = early.Calls[from.calls:to.calls], early.endings[from.endings:to.endings]
-}
-
-// Reset empties an early report and keeps its memory.
-func (r *Report) Reset() {
-	*r = Report{Verdicts: r.Verdicts[:0], Statuses: cache.Reclaim(r.Statuses), Warnings: r.Warnings[:0], Calls: r.Calls[:0], endings: r.endings[:0]}
-}
-
-func judge[Input any](detector detect.Detector[Input], window detect.Window, input Input, report *Report) {
-	if found := detector.Judge(window, input); len(found) > 0 {
-		report.Verdicts = append(report.Verdicts, found...)
+func inputsOf(run *detect.Run) (held inputs) {
+	if len(run.Frames) > 0 {
+		held |= radioFrames
 	}
-	report.Statuses = append(report.Statuses, detector.Status())
+	if len(run.Packets) > 0 {
+		held |= ipPackets
+	}
+	if len(run.Records) > 0 && run.Records[0].Kind != capture.KindPacket {
+		held |= measurements
+	}
+	return held
+}
+
+type route struct {
+	takes inputs
+	path
+}
+
+// Paths are some of one sensor's paths, each after those whose verdicts it reads. A path sees the runs that hold what
+// it takes, and from the first of those on it judges every window.
+type Paths struct {
+	routes []route
+	heard  inputs
+}
+
+// EarlyPaths returns the paths that read nothing of the others, and so may run ahead of them on another goroutine.
+// They fill in a run's Gaps and Steps, and leave their callbacks to Report.Resume.
+func (o Options) EarlyPaths() *Paths {
+	return &Paths{routes: []route{{radioFrames | measurements, &airPath{options: &o}}, {o.Net.inputs(), new(flowsPath)}}}
+}
+
+// LatePaths returns the other paths. Display says whether Fill will be called.
+func (o Options) LatePaths(display bool) *Paths {
+	o.display = display
+	net, names := &netPath{options: &o}, new(namesPath)
+	routes := []route{
+		{radioFrames, &wifiPath{own: o.Air.Own}},
+		{o.Net.inputs(), net},
+		{ipPackets, new(exportsPath)},
+		{o.Net.inputs(), names},
+		{measurements, newBandPath(&o)},
+		{measurements, new(tuningPath)},
+		{radioFrames | measurements | anyInput, &clustersPath{detector: clusters.New(o.Clusters)}},
+	}
+	return &Paths{routes: withDevices(&o, net, names, routes), heard: anyInput}
+}
+
+// Observe takes a run.
+func (p *Paths) Observe(run *detect.Run) {
+	held := inputsOf(run)
+	p.heard |= held
+	for i := range p.routes {
+		if p.routes[i].takes&held != 0 {
+			p.routes[i].Observe(run)
+		}
+	}
+}
+
+// Judge ends a window.
+func (p *Paths) Judge(window detect.Window, report *Report) {
+	for i := range p.routes {
+		if p.routes[i].takes&p.heard != 0 {
+			p.routes[i].Judge(window, report)
+		}
+	}
+}
+
+// Fill adds the paths' parts to a frame that ends with the window just judged.
+func (p *Paths) Fill(frame *timeline.Frame) {
+	for _, route := range p.routes {
+		if route.takes&p.heard != 0 {
+			route.Fill(frame)
+		}
+	}
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/hark/hark/detect/pue"
 )
 
-// SitePath runs the methods that compare sensors, and measures emulators. A nil one does nothing.
+// SitePath runs the methods that compare sensors, and measures emulators.
 type SitePath struct {
 	sensors []string
 	onLevel func(sensor int, verdict *detect.Verdict, dBm float64)
@@ -24,7 +24,7 @@ func (o Options) SitePath(sensors []string, onLevel func(sensor int, verdict *de
 func (p *SitePath) Take(sensor int, window detect.Window, report *Report) {
 	bursts := report.bursts
 	report.bursts = nil
-	if p == nil || len(bursts) == 0 {
+	if len(bursts) == 0 {
 		return
 	}
 	for i := range report.Verdicts {
@@ -44,9 +44,6 @@ func (p *SitePath) Take(sensor int, window detect.Window, report *Report) {
 
 // Judge ends a window. Its verdicts name their sensors.
 func (p *SitePath) Judge(window detect.Window, report *Report) (verdicts []detect.Verdict) {
-	if p == nil {
-		return nil
-	}
 	if p.places.Evicted > 0 {
 		report.Warnings = append(report.Warnings, pue.PlacesWarning)
 	}

@@ -16,9 +16,6 @@ type wifiPath struct {
 }
 
 func (p *wifiPath) Observe(run *detect.Run) {
-	if len(run.Frames) == 0 {
-		return
-	}
 	if p.detector == nil {
 		p.detector = wifi.New()
 	}
@@ -26,9 +23,6 @@ func (p *wifiPath) Observe(run *detect.Run) {
 }
 
 func (p *wifiPath) Judge(window detect.Window, report *Report) {
-	if p.detector == nil {
-		return
-	}
 	p.open = report.Tracker.Open(p.open[:0])
 	judge(p.detector, window, wifi.Input{Open: p.open, Own: p.own}, report)
 	if !p.warned && p.detector.Evicted() > 0 {
@@ -38,9 +32,6 @@ func (p *wifiPath) Judge(window detect.Window, report *Report) {
 
 // Fill adds what each listed network offers.
 func (p *wifiPath) Fill(frame *timeline.Frame) {
-	if p.detector == nil {
-		return
-	}
 	for _, channel := range frame.Air.Channels {
 		for i := range channel.Networks {
 			if address, ok := own.ParseAddress(channel.Networks[i].Address); ok {

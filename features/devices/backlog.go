@@ -40,6 +40,7 @@ type backlogs struct {
 	entered  sync.WaitGroup
 	_        cpu.CacheLinePad // the two goroutines must not write to one line
 	filling  backlog
+	behind   bool // one of the two may hold something
 }
 
 // ObserveFlow takes a flow that has ended.
@@ -71,12 +72,16 @@ func (v *Inventory) ObserveNames(rows []packet.Name) {
 
 // Advance tells the time, at the end of a window that began at start.
 func (v *Inventory) Advance(start, end capture.Time) {
+	if !v.behind {
+		v.endWindow(start, end)
+		return
+	}
 	v.filling.windows = append(v.filling.windows, [2]capture.Time{start, end})
 	v.queued(ofWindow)
 }
 
 func (v *Inventory) queued(next call) {
-	v.filling.calls = append(v.filling.calls, next)
+	v.filling.calls, v.behind = append(v.filling.calls, next), true
 	if len(v.filling.calls) == backlogRows {
 		v.entered.Wait()
 		v.filling, v.entering = v.entering, v.filling
@@ -86,8 +91,11 @@ func (v *Inventory) queued(next call) {
 
 // catchUp must come before the inventory is read.
 func (v *Inventory) catchUp() {
-	v.entered.Wait()
-	v.enter(&v.filling)
+	if v.behind {
+		v.entered.Wait()
+		v.enter(&v.filling)
+		v.behind = false
+	}
 }
 
 // enter empties a backlog into the inventory.

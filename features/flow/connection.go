@@ -18,6 +18,7 @@ type connection struct {
 	flags             [2]packet.Flags
 	packets           [2]uint8 // each side's, up to provenPackets
 	established, live bool
+	settled           bool // it is established and proven
 }
 
 // provenPackets is more than a forged packet and its answers come to.
@@ -25,21 +26,24 @@ const provenPackets = 16
 
 func (c *connection) closed() bool { return closed(c.flags[Client], c.flags[Server]) }
 
-// sender is the side that sent a packet of the connection. Either is as likely, so it is computed without a branch.
-func (c *connection) sender(p *packet.Packet, step *Step) Side {
-	client := &c.addrs[Client]
-	return Side(min((client.Hi^p.Src.Hi)|(client.Lo^p.Src.Lo)|uint64(c.ports[Client]^step.srcPort), 1))
+// differs is 0 if one side has this address and port.
+func (c *connection) differs(side Side, addr packet.Addr, port uint16) uint64 {
+	return (c.addrs[side].Hi ^ addr.Hi) | (c.addrs[side].Lo ^ addr.Lo) | uint64(c.ports[side]^port)
 }
 
-// matches reports whether a packet is the connection's, and from the step's side.
-func (c *connection) matches(p *packet.Packet, step *Step) bool {
-	from := step.From & 1
-	return c.addrs[from] == p.Src && c.addrs[from^1] == p.Dst && c.ports[from] == step.srcPort && c.ports[from^1] == step.dstPort && c.proto == p.Proto && c.live
+// sender is the side that sent a packet of the connection. Either is as likely, so it is computed without a branch.
+func (c *connection) sender(p *packet.Packet, step *Step) Side {
+	return Side(min(c.differs(Client, p.Src, step.srcPort), 1))
+}
+
+// matches reports whether a packet is the connection's, and from this side.
+func (c *connection) matches(p *packet.Packet, step *Step, from Side) bool {
+	return c.differs(from&1, p.Src, step.srcPort)|c.differs(^from&1, p.Dst, step.dstPort) == 0 && c.proto == p.Proto && c.live
 }
 
 // goesOn reports whether a packet of the connection changes nothing but its counts.
 func (c *connection) goesOn(p *packet.Packet) bool {
-	return c.proven() && c.established && p.Flags&(packet.SYN|packet.FIN|packet.RST) == 0 && p.Time-c.end <= capture.Time(closedTimeout)
+	return c.settled && p.Flags&(packet.SYN|packet.FIN|packet.RST) == 0 && p.Time-c.end <= capture.Time(closedTimeout)
 }
 
 // count takes a packet of the connection.

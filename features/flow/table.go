@@ -51,7 +51,7 @@ func (t *Table[Note]) Prefetch(steps []Step) {
 }
 
 // Count adds an IP packet to its flow.
-func (t *Table[Note]) Count(p *packet.Packet, step Step) *Entry[Note] {
+func (t *Table[Note]) Count(p *packet.Packet, step *Step) *Entry[Note] {
 	if step.Event&Opened != 0 {
 		t.open(p, step)
 	}
@@ -66,7 +66,7 @@ func (t *Table[Note]) Count(p *packet.Packet, step Step) *Entry[Note] {
 	return e
 }
 
-func (t *Table[Note]) open(p *packet.Packet, step Step) {
+func (t *Table[Note]) open(p *packet.Packet, step *Step) {
 	if int(step.Ref.slot/pageSize) == len(t.pages) {
 		t.pages = append(t.pages, make([]Entry[Note], pageSize))
 	}

@@ -44,7 +44,7 @@ func flowsOf(limits Limits, packets []packet.Packet) (flows []Entry[Stats]) {
 		table.End(tracker.Expire(nil, packets[i].Time, false))
 		tracker.Track(steps[:], packets[i:i+1])
 		if p := &packets[i]; p.Proto != packet.ARP {
-			table.Count(p, steps[0]).Note.Add(p, steps[0].From)
+			table.Count(p, &steps[0]).Note.Add(p, steps[0].From)
 		}
 	}
 	table.End(tracker.Expire(nil, 0, true))
@@ -190,7 +190,7 @@ func TestStepsDoNotDependOnHowManyPacketsComeAtOnce(t *testing.T) {
 		// A table that hears only the steps must hold the same flows as the tracker.
 		table := NewTable[struct{}](nil)
 		for i := range packets {
-			table.Count(&packets[i], got[i])
+			table.Count(&packets[i], &got[i])
 		}
 		if table.Active != many.index.used || table.Evicted == 0 {
 			t.Errorf("%v: the table has %d flows after %d evictions, and the tracker %d", limits, table.Active, table.Evicted, many.index.used)

@@ -11,7 +11,7 @@ import (
 
 // Limits bound a Tracker.
 type Limits struct {
-	// Flows is the most that it holds.
+	// Flows, a power of two, is the most that it holds.
 	Flows int
 	// Unproven, a power of two, is about the most of them that a forged packet could have made. Past it, each
 	// new flow replaces the oldest of those.
@@ -19,7 +19,7 @@ type Limits struct {
 }
 
 const (
-	// pageSize is how many slots are added at once, so that none ever moves.
+	// pageSize is how many slots a tracker starts with, and a table adds at once.
 	pageSize = 512
 	// Lookahead is how many flows are fetched from memory together.
 	Lookahead = 32
@@ -29,7 +29,7 @@ const (
 type Tracker struct {
 	limits    Limits
 	index     index
-	pages     [][]connection
+	slots     []connection
 	timers    timers
 	free      []uint32
 	opened    uint32
@@ -42,7 +42,7 @@ type Tracker struct {
 
 	hashes       [2][Lookahead]uint32
 	lines        [2 * Lookahead]cache.Line // to prefetch
-	openedBefore uint32                    // the last Lookahead packets
+	openedBefore uint32                    // the last guess
 }
 
 // indexed is a flow's slot, and its hash.
@@ -57,11 +57,11 @@ type datagram struct {
 // NewTracker returns a tracker without flows.
 func NewTracker(limits Limits) *Tracker {
 	t := &Tracker{limits: limits, index: newIndex()}
-	t.addPage()
+	t.grow()
 	return t
 }
 
-func (t *Tracker) at(slot uint32) *connection { return &t.pages[slot/pageSize][slot%pageSize] }
+func (t *Tracker) at(slot uint32) *connection { return &t.slots[slot] }
 
 // Track writes each packet's step to steps. Time must not step back.
 //
@@ -78,10 +78,11 @@ func (t *Tracker) Track(steps []Step, packets []packet.Packet) {
 		for i := range n {
 			p, step := &packets[i], &steps[i]
 			c := t.at(step.Ref.slot)
-			step.From, step.Ref.serial = c.sender(p, step), c.serial
+			from := c.sender(p, step)
+			step.From, step.Ref.serial = from, c.serial
 			// Most packets only go on with a conversation.
-			if found := c.matches(p, step); found && c.goesOn(p) {
-				c.count(p, step.From)
+			if found := c.matches(p, step, from); found && c.goesOn(p) {
+				c.count(p, from)
 			} else if p.Proto != packet.ARP {
 				t.track(p, step, hashes[i], found)
 			}
@@ -113,17 +114,18 @@ func (t *Tracker) guess(steps []Step, hashes *[Lookahead]uint32) {
 		t.lines[i] = cache.LineOf(t.at(steps[i].Ref.slot))
 	}
 	cache.Prefetch(t.lines[:len(steps)], 1)
-	if !t.crowded() {
+	if t.unproven < t.limits.Unproven/4 { // far from crowded
 		return
 	}
-	// As many are replaced now as were among the last packets.
-	n := min(t.opened-t.openedBefore, Lookahead)
-	oldest := t.newest[min(int(t.opened+n)&(t.limits.Unproven-1), len(t.newest)):]
-	oldest, t.openedBefore = oldest[:min(int(n), len(oldest))], t.opened
-	for i, flow := range oldest {
-		t.lines[2*i], t.lines[2*i+1] = cache.LineOf(t.at(flow.slot)), cache.LineOf(t.index.cell(flow.hash))
+	n := 0
+	for serial := t.opened + Lookahead - min(t.opened-t.openedBefore, Lookahead); serial != t.opened+Lookahead; serial++ {
+		if turn := int(serial) & (t.limits.Unproven - 1); turn < len(t.newest) {
+			t.lines[n], t.lines[n+1] = cache.LineOf(t.at(t.newest[turn].slot)), cache.LineOf(t.index.cell(t.newest[turn].hash))
+			n += 2
+		}
 	}
-	cache.Prefetch(t.lines[:2*len(oldest)], 1)
+	t.openedBefore = t.opened
+	cache.Prefetch(t.lines[:n], 1)
 }
 
 // track takes any IP packet. found says that its step has the slot and the side already.
@@ -132,7 +134,7 @@ func (t *Tracker) track(p *packet.Packet, step *Step, hash uint32, found bool) {
 		if cell := *t.index.cell(at); uint32(cell>>32) == hash {
 			c := t.at(uint32(cell) - 1)
 			step.Ref.slot, step.From = uint32(cell)-1, c.sender(p, step)
-			found = c.matches(p, step)
+			found = c.matches(p, step, step.From)
 		}
 	}
 	c := t.at(step.Ref.slot)
@@ -156,7 +158,7 @@ func (t *Tracker) track(p *packet.Packet, step *Step, hash uint32, found bool) {
 		c.established, step.Event = true, step.Event|Established
 	}
 	c.count(p, from)
-	step.Ref.serial = c.serial
+	step.Ref.serial, c.settled = c.serial, c.established && c.proven()
 	if !proven && c.proven() {
 		t.unproven--
 	}
@@ -200,8 +202,8 @@ func (t *Tracker) open(p *packet.Packet, step *Step, hash uint32) *connection {
 	}
 	switch {
 	case len(t.free) > 0:
-	case len(t.pages)*pageSize < t.limits.Flows:
-		t.addPage()
+	case len(t.slots) < t.limits.Flows:
+		t.grow()
 	default:
 		step.replaced = t.remove(t.slightest(), Evicted)
 	}
@@ -223,12 +225,15 @@ func (t *Tracker) open(p *packet.Packet, step *Step, hash uint32) *connection {
 // crowded reports whether new flows replace the oldest unproven ones, as in a flood.
 func (t *Tracker) crowded() bool { return t.unproven > t.limits.Unproven/2 }
 
-func (t *Tracker) addPage() {
-	size := uint32(len(t.pages) * pageSize)
-	t.pages = append(t.pages, make([]connection, pageSize))
-	t.timers.grow(pageSize)
-	for slot := size + pageSize; slot > size; slot-- {
-		t.free = append(t.free, slot-1)
+// grow doubles the slots.
+func (t *Tracker) grow() {
+	size := len(t.slots)
+	slots := make([]connection, max(2*size, pageSize))
+	copy(slots, t.slots)
+	t.slots = slots
+	t.timers.grow(len(slots) - size)
+	for slot := len(slots); slot > size; slot-- {
+		t.free = append(t.free, uint32(slot-1))
 	}
 }
 
@@ -246,7 +251,7 @@ func (t *Tracker) slightest() uint32 {
 		if worth(t.at(t.hand)) < worth(t.at(slightest)) {
 			slightest = t.hand
 		}
-		t.hand = (t.hand + 1) % uint32(len(t.pages)*pageSize)
+		t.hand = (t.hand + 1) % uint32(len(t.slots))
 	}
 	return slightest
 }
@@ -282,7 +287,7 @@ func (t *Tracker) Expire(dst []Ending, now capture.Time, last bool) []Ending {
 	if !last {
 		return dst
 	}
-	for slot := range uint32(len(t.pages) * pageSize) {
+	for slot := range uint32(len(t.slots)) {
 		switch c := t.at(slot); {
 		case c.live && c.closed():
 			dst = append(dst, Ending{slot, Ended})

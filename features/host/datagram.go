@@ -9,7 +9,7 @@ import (
 )
 
 // observeDatagram takes ICMP, and any other packet outside TCP to which its receiver has not answered.
-func (m *Monitor) observeDatagram(p *packet.Packet, e *flow.Entry[note], step flow.Step) {
+func (m *Monitor) observeDatagram(p *packet.Packet, e *flow.Entry[note], step *flow.Step) {
 	if broadcast(p.Dst) || p.Dst.Multicast() {
 		m.searchedAt.add(hostPort(p.Src, p.SrcPort))
 		// No service answers to a group, but a capture whose addresses were scrambled may say so.

@@ -14,7 +14,7 @@ const leastTimeout = 200 * time.Millisecond
 func near(a, b uint32) bool { return a-b+1<<20 < 2<<20 }
 
 // observeHandshake takes a TCP segment that belongs to no established connection.
-func (m *Monitor) observeHandshake(p *packet.Packet, e *flow.Entry[note], step flow.Step) {
+func (m *Monitor) observeHandshake(p *packet.Packet, e *flow.Entry[note], step *flow.Step) {
 	if e.Packets[step.From.Other()] > 0 && step.From == flow.Server || step.Event&(flow.Accepted|flow.Refused) != 0 {
 		if step.Event&flow.Accepted != 0 {
 			m.credit(p.Src, TCP, accepted)

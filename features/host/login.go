@@ -52,7 +52,7 @@ type dialogue struct {
 }
 
 // observeLogin takes a segment of an established TCP connection.
-func (m *Monitor) observeLogin(p *packet.Packet, e *flow.Entry[note], step flow.Step) {
+func (m *Monitor) observeLogin(p *packet.Packet, e *flow.Entry[note], step *flow.Step) {
 	n := &e.Note
 	if n.login < firstDialogue {
 		silent := p.Service <= packet.TLS && p.Login == packet.NoLogin && n.traits&shell == 0
@@ -82,7 +82,7 @@ func (m *Monitor) observeLogin(p *packet.Packet, e *flow.Entry[note], step flow.
 }
 
 // beginDialogue starts to follow a connection, if the segment shows that it has a login.
-func (m *Monitor) beginDialogue(p *packet.Packet, e *flow.Entry[note], step flow.Step) bool {
+func (m *Monitor) beginDialogue(p *packet.Packet, e *flow.Entry[note], step *flow.Step) bool {
 	n, service := &e.Note, p.Service
 	opening := e.Bytes[flow.Client]+e.Bytes[flow.Server] < openingBytes
 	switch {

@@ -115,7 +115,7 @@ func (m *Monitor) Observe(packets []packet.Packet, steps []flow.Step) {
 		if next := i + flow.Lookahead; i%flow.Lookahead == 0 && next < len(steps) {
 			m.flows.Prefetch(steps[next:])
 		}
-		p, step := &packets[i], steps[i]
+		p, step := &packets[i], &steps[i]
 		m.number = p.Number
 		if p.Proto == packet.ARP {
 			m.observeARP(p)
@@ -182,7 +182,7 @@ func (m *Monitor) Expire(now capture.Time, endings []flow.Ending) {
 }
 
 // establish credits a flow that has turned out to be a conversation.
-func (m *Monitor) establish(p *packet.Packet, e *flow.Entry[note], step flow.Step) {
+func (m *Monitor) establish(p *packet.Packet, e *flow.Entry[note], step *flow.Step) {
 	lane := laneOf(p.Proto)
 	// The end that received the flow's first packets, unasked.
 	sender, receiver := p.Dst, p.Src

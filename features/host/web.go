@@ -22,7 +22,7 @@ const (
 )
 
 // beginStream takes the segment that established a connection.
-func (m *Monitor) beginStream(p *packet.Packet, e *flow.Entry[note], step flow.Step) {
+func (m *Monitor) beginStream(p *packet.Packet, e *flow.Entry[note], step *flow.Step) {
 	n := &e.Note
 	synHeard, afterSYN := e.Flags[flow.Client]&packet.SYN != 0, n.straySeq+1
 	n.straySeq, n.ack = p.Seq, p.Ack
@@ -49,7 +49,7 @@ func joinRequest(p *packet.Packet, n *note) {
 }
 
 // observeStream takes a segment of an established TCP connection.
-func (m *Monitor) observeStream(p *packet.Packet, e *flow.Entry[note], step flow.Step) {
+func (m *Monitor) observeStream(p *packet.Packet, e *flow.Entry[note], step *flow.Step) {
 	n := &e.Note
 	switch {
 	case step.From == flow.Client:

@@ -132,7 +132,7 @@ func (d *Decoder) Take(rows *Rows, entries []Entry, records []capture.Record, fi
 	for i := range records {
 		record := &records[i]
 		bytes += uint64(record.Length)
-		if rows.decodePlain(record, first+uint64(i)) {
+		if record.Link == capture.LinkEthernet && rows.decodePlain(record, first+uint64(i)) {
 			entries[i] = Entry(Judged)
 		} else {
 			entries[i] = d.take(rows, record, first+uint64(i))

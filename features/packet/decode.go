@@ -34,6 +34,9 @@ func (d *Decoder) Decode(rows *Rows, record *capture.Record, number uint64) bool
 	data := record.Data
 	rows.scatter = &d.scatter
 	var header, typeAt int
+	if record.Link == capture.LinkRadiotap {
+		return d.radio.decode(rows, record, number)
+	}
 	if record.Link != capture.LinkEthernet {
 		if link, wrapper := record.Inner(); wrapper > 0 {
 			return d.decodeInner(rows, record, number, link, wrapper)
@@ -62,10 +65,10 @@ func (d *Decoder) Decode(rows *Rows, record *capture.Record, number uint64) bool
 }
 
 // decodePlain is a short cut for what most of a wired capture is: an IP packet directly in Ethernet, and no tunnel.
-// It reports whether the record is one, and else leaves the rows as they were.
+// It reports whether an Ethernet record is one, and else leaves the rows as they were.
 func (r *Rows) decodePlain(record *capture.Record, number uint64) bool {
 	const header = 14
-	if record.Link != capture.LinkEthernet || record.Kind != capture.KindPacket || record.Untimed || len(record.Data) < header {
+	if record.Kind != capture.KindPacket || record.Untimed || len(record.Data) < header {
 		return false
 	}
 	n := len(r.Packets)

@@ -55,7 +55,7 @@ func (s *sensor) decodeDot11(rows *Rows, record *capture.Record, data []byte, fr
 	if data[0]&3 != 0 || len(data) < header { // an unknown protocol version, or no whole header
 		return cut
 	}
-	readDot11Header(data, frame)
+	readDot11Header(data, header, frame)
 	if start >= min(end, len(data)) || frame.Has(Protected) {
 		return true
 	}
@@ -90,14 +90,11 @@ func (s *sensor) checkFCS(data []byte, header, start int, frame *Frame) bool {
 	}
 	aligned := (header + 3) &^ 3
 	mayBePadded := aligned > header && aligned <= end
-	sum := func(padded bool) uint32 {
-		if padded && mayBePadded {
-			return updateFCS(updateFCS(0, data[:header]), data[aligned:end])
-		}
-		return updateFCS(0, data[:end])
-	}
+	padded := mayBePadded && start > header
 	switch {
-	case sum(start > header) == stated || mayBePadded && sum(start == header) == stated:
+	case !padded && updateFCS(0, data[:end]) == stated,
+		mayBePadded && updateFCS(updateFCS(0, data[:header]), data[aligned:end]) == stated,
+		padded && updateFCS(0, data[:end]) == stated:
 		s.fcsCredit = credit
 		frame.Flags &^= BadFCS
 		return true
@@ -134,8 +131,8 @@ func qosOffset(data []byte) int {
 	return 24
 }
 
-// readDot11Header needs dot11HeaderLength bytes.
-func readDot11Header(data []byte, frame *Frame) {
+// readDot11Header reads a header of a length that dot11HeaderLength has given.
+func readDot11Header(data []byte, length int, frame *Frame) {
 	kind, flags := data[0]>>2&3, FrameFlags(data[1])
 	frame.Kind = max(dot11Kinds[kind][data[0]>>4], Other)
 	if kind > typeData {
@@ -150,7 +147,7 @@ func readDot11Header(data []byte, frame *Frame) {
 	}
 	frame.Receiver = mac48(data[4:])
 	if kind == typeControl {
-		readControlHeader(data, frame)
+		readControlHeader(data, length, frame)
 		return
 	}
 	frame.Transmitter = mac48(data[10:])
@@ -180,13 +177,13 @@ func readDot11Header(data []byte, frame *Frame) {
 }
 
 // readControlHeader finds the transmitter, which a CTS and an acknowledgement lack, and unwraps a wrapped frame.
-func readControlHeader(data []byte, frame *Frame) {
+func readControlHeader(data []byte, length int, frame *Frame) {
 	at := 10
 	if data[0]>>4 == controlWrapper {
 		frame.Kind = max(dot11Kinds[typeControl][data[10]>>4], Other)
 		at = 16
 	}
-	if dot11HeaderLength(data) == 16 && len(data) >= at+6 && frame.Kind != CTS && frame.Kind != Ack {
+	if length == 16 && len(data) >= at+6 && frame.Kind != CTS && frame.Kind != Ack {
 		frame.Transmitter = mac48(data[at:]) &^ (1 << 40) // here the group bit signals bandwidth
 	}
 }

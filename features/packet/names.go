@@ -25,9 +25,9 @@ func (d *Details) Count() DetailCount {
 	return DetailCount{len(d.Names), len(d.Neighbours), len(d.Echoes)}
 }
 
-// Between returns the rows between two places.
-func (d *Details) Between(from, to DetailCount) Details {
-	return Details{Names: d.Names[from.names:to.names], Neighbours: d.Neighbours[from.neighbours:to.neighbours], Echoes: d.Echoes[from.echoes:to.echoes]}
+// SetBetween makes d the rows of all that lie between two places.
+func (d *Details) SetBetween(all *Details, from, to DetailCount) {
+	d.Names, d.Neighbours, d.Echoes = all.Names[from.names:to.names], all.Neighbours[from.neighbours:to.neighbours], all.Echoes[from.echoes:to.echoes]
 }
 
 func (d *Details) reset() {

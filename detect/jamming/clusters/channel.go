@@ -102,7 +102,7 @@ func (d *Detector) channel(name string, scope detect.Scope) *channel {
 		d.channels = slices.DeleteFunc(d.channels, func(c *channel) bool { return c == oldest })
 		d.forget(len(oldest.streams))
 	}
-	d.channels = append(d.channels, &channel{name: name, scope: scope, byName: map[origin]*stream{}})
+	d.channels = append(d.channels, &channel{name: name, scope: scope, signals: make([]timeline.Signal, 0, Recent), byName: map[origin]*stream{}})
 	return d.channels[len(d.channels)-1]
 }
 

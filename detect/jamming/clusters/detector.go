@@ -36,9 +36,10 @@ type Detector struct {
 	// readings counts the rows of traces.
 	readings uint64
 
-	reducer  reducer
-	verdicts []detect.Verdict
-	status   detect.Status
+	reducer     reducer
+	newlySevere bool // some channel is
+	verdicts    []detect.Verdict
+	status      detect.Status
 	// statusAt is when the status was worked out, and statusReadings the count of readings then.
 	statusAt       capture.Time
 	statusReadings uint64
@@ -73,7 +74,8 @@ func (d *Detector) Judge(window detect.Window, input Input) []detect.Verdict {
 			}
 		}
 	}
-	for _, c := range d.channels {
+	for i := 0; i < len(d.channels) && d.newlySevere; i++ {
+		c := d.channels[i]
 		if !c.newlySevere {
 			continue
 		}
@@ -90,6 +92,7 @@ func (d *Detector) Judge(window detect.Window, input Input) []detect.Verdict {
 			d.verdicts = append(d.verdicts, c.verdict(window))
 		}
 	}
+	d.newlySevere = false
 	d.updateStatus(window)
 	return d.verdicts
 }

@@ -17,6 +17,7 @@ func (d *Detector) ObserveFrames(frames []packet.Frame) {
 			d.tune(key)
 		}
 		d.tuned.channel.addFrame(d.tuned.stream, frame)
+		d.newlySevere = d.newlySevere || d.tuned.channel.newlySevere
 	}
 }
 
@@ -81,6 +82,7 @@ func (d *Detector) ObserveReading(record *capture.Record, number uint64) {
 	signal := c.push(record.Time)
 	*signal = p.signal()
 	c.weigh(s, record.Time, number, &p, *signal)
+	d.newlySevere = d.newlySevere || c.newlySevere
 }
 
 // measure works out a reading's lift and loss, and learns the quiet level from it.
