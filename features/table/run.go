@@ -81,6 +81,16 @@ func (c *Column) RunOf(row int) int {
 	return sort.Search(len(c.runs), func(i int) bool { return c.runs[i].First > row }) - 1
 }
 
+// runAfter is RunOf for a list of rows, most of which go from one run to the next.
+func (c *Column) runAfter(last, row int) int {
+	if last+1 < c.Runs() {
+		if next := c.Run(last + 1); row >= next.First && row < next.End() {
+			return last + 1
+		}
+	}
+	return c.RunOf(row)
+}
+
 // Cell returns the cell of a row.
 func (c *Column) Cell(row int) float64 {
 	if len(c.runs) == 0 {
@@ -120,13 +130,14 @@ func (c *Column) Values() iter.Seq[float64] {
 // Gather returns the cells of the listed rows in dst, which grows if need be. It is quickest where the rows rise.
 func (c *Column) Gather(dst []float64, rows []int32) []float64 {
 	dst = slices.Grow(dst[:0], len(rows))[:len(rows)]
-	rest := dst
-	for pick := range c.ByRun(rows) {
-		codes, values := pick.From(c)
-		for i, code := range codes {
-			rest[i] = values[code]
+	var run Run
+	at := -1
+	for i, row := range rows {
+		if int(row) < run.First || int(row) >= run.End() {
+			at = c.runAfter(at, int(row))
+			run = c.Run(at)
 		}
-		rest = rest[len(codes):]
+		dst[i] = run.Values[run.Codes[int(row)-run.First]]
 	}
 	return dst
 }
@@ -173,12 +184,7 @@ func Expand(dst []float32, codes []uint8, byCode *[RunRows]float32, count int) {
 func (c *Column) ByRun(rows []int32) iter.Seq[*Pick] {
 	return func(yield func(*Pick) bool) {
 		for pick := new(Pick); len(rows) > 0; rows = rows[pick.Rows:] {
-			// Most lists go from one run to the next.
-			row := int(rows[0])
-			pick.run++
-			if pick.run >= c.Runs() || row < c.Run(pick.run).First || row >= c.Run(pick.run).End() {
-				pick.run = c.RunOf(row)
-			}
+			pick.run = c.runAfter(pick.run, int(rows[0]))
 			pick.take(rows[:min(len(rows), RunRows)], c.Run(pick.run))
 			if pick.Rows == 0 {
 				panic("table: no such row")
