@@ -46,10 +46,14 @@ func (f *File[State]) leftAlone(cause error) error {
 	return fmt.Errorf("%s is left as it is, since hark cannot read it as its own (%w); move it away, or give the sensor another --data", f.Path, cause)
 }
 
+func (f *File[State]) unchanged(now fs.FileInfo) bool {
+	return os.SameFile(now, f.own) && now.ModTime().Equal(f.own.ModTime()) && now.Size() == f.own.Size()
+}
+
 // Save writes the state, unless a file is in the way that Load refuses.
 func (f *File[State]) Save(state State) error {
 	info, err := os.Stat(f.Path)
-	if err == nil && !(os.SameFile(info, f.own) && info.ModTime().Equal(f.own.ModTime()) && info.Size() == f.own.Size()) {
+	if err == nil && !f.unchanged(info) {
 		_, err = f.Load()
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
