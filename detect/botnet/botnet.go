@@ -103,6 +103,8 @@ type Input struct {
 	Monitor *host.Monitor
 	// Floods come from the ddos detector, so that a flood's packets do not pass for scans.
 	Floods []host.Flood
+	// Shown asks for every vote on harmless rows too, for Standing. It changes no verdict.
+	Shown bool
 }
 
 // Detector judges the rows of sources.
@@ -114,6 +116,7 @@ type Detector struct {
 
 	load        func(model.Slot) (model.File, error)
 	voters      []*model.Scorer
+	order       []int // of asking them
 	fault       error
 	features    [host.SourceWidth]float64
 	records     map[activityOf]record
@@ -147,7 +150,12 @@ func (d *Detector) loadVoters() error {
 		if err != nil {
 			return err
 		}
-		d.voters = append(d.voters, voter)
+		// k-NN costs more than the other two together, so it is asked last.
+		at := 0
+		if m.Settings.Method == "knn" {
+			at = len(d.order)
+		}
+		d.voters, d.order = append(d.voters, voter), slices.Insert(d.order, at, len(d.voters))
 	}
 	return nil
 }
@@ -171,7 +179,7 @@ func (d *Detector) Judge(window detect.Window, input Input) []detect.Verdict {
 	d.findings = slices.DeleteFunc(d.findings, func(c *finding) bool { return c.expires < window.End })
 	for i := range rows {
 		row := &rows[i]
-		b, of := d.poll(row), activityOf{addr: row.Addr, activity: row.Activity}
+		b, of := d.poll(row, input.Shown), activityOf{addr: row.Addr, activity: row.Activity}
 		before, known := d.records[of]
 		if known || len(d.records) < maxRecords {
 			d.records[of] = record{b, window.End}
@@ -210,8 +218,9 @@ func (d *Detector) convict(now capture.Time, row *host.Source, b ballot) {
 // carried reports whether a majority says attack, and is surer of it than the minority is of the opposite.
 func (b *ballot) carried() bool { return 2*b.attackVotes > b.voters && b.score >= 0.6 }
 
-// poll asks each voter whether the row is one of the attacks that its activity can be.
-func (d *Detector) poll(row *host.Source) ballot {
+// poll asks each voter whether the row is one of the attacks that its activity can be. Unless all are wanted, it stops
+// once most have said no.
+func (d *Detector) poll(row *host.Source, all bool) ballot {
 	for i, feature := range row.Features {
 		d.features[i] = float64(feature)
 	}
@@ -227,8 +236,11 @@ func (d *Detector) poll(row *host.Source) ballot {
 	}
 	b := ballot{voters: len(d.voters), class: named[0]}
 	var weights [unnamed]float32
-	for i, voter := range d.voters {
-		_, p := voter.Score(d.features[:])
+	for asked, i := range d.order {
+		if !all && 2*(asked-b.attackVotes) > b.voters {
+			return ballot{voters: b.voters}
+		}
+		_, p := d.voters[i].Score(d.features[:])
 		v := vote{named[0], float64(p[unnamed])}
 		for _, kind := range possible {
 			v.score += float64(p[kind])
@@ -245,7 +257,10 @@ func (d *Detector) poll(row *host.Source) ballot {
 		} else {
 			v.class = harmless
 		}
-		b.votes[i], b.score = v, b.score+v.score/float64(b.voters)
+		b.votes[i] = v
+	}
+	for _, v := range b.votes[:b.voters] {
+		b.score += v.score / float64(b.voters)
 	}
 	for _, kind := range named {
 		if weights[kind] > weights[b.class] {

@@ -98,7 +98,7 @@ func (n *netPath) judge(window detect.Window, report *Report) {
 	targets := n.monitor.Targets(window.End, window.Last)
 	show(targets, n.options.Net.OnTarget)
 	judge(n.ddos, window, targets, report)
-	judge(n.botnet, window, botnet.Input{Monitor: n.monitor, Floods: n.ddos.Floods()}, report)
+	judge(n.botnet, window, botnet.Input{Monitor: n.monitor, Floods: n.ddos.Floods(), Shown: n.options.display}, report)
 	show(n.botnet.Rows, n.options.Net.OnSource)
 	report.Verdicts = n.aftermath.Judge(window, n.monitor.Totals(), n.monitor.ActiveFlows, report.Verdicts)
 	if n.lookAlikes != nil {
