@@ -89,6 +89,9 @@ func FuzzShortCut(f *testing.F) {
 	for _, record := range wrapped() {
 		f.Add(record.Data)
 	}
+	f.Add(onEthernet("0800", inUDP(53, "0001 0100 0001 0000 0000 0000 0161 0162 00 0001 0001", nil)))
+	f.Add(onEthernet("0800", append(inUDP(9, "", nil), make([]byte, 18)...)))
+	f.Add(onEthernet("0800", inUDP(4789, "08000000 00000100", innerFrame)))
 	f.Fuzz(func(t *testing.T, frame []byte) {
 		for size := range min(len(frame), 400) + 1 {
 			record := capture.Record{Link: capture.LinkEthernet, Data: frame[:size], Length: uint32(len(frame))}

@@ -64,42 +64,6 @@ func (d *Decoder) Decode(rows *Rows, record *capture.Record, number uint64) bool
 		rows.decodeEtherType(record, number, binary.BigEndian.Uint16(data[typeAt:]), data[header:], int(record.Length)-header)
 }
 
-// decodePlain is a short cut for what most of a wired capture is: an IP packet directly in Ethernet, and no tunnel.
-// It reports whether an Ethernet record is one, and else leaves the rows as they were.
-func (r *Rows) decodePlain(record *capture.Record, number uint64) bool {
-	const header = 14
-	if record.Kind != capture.KindPacket || record.Untimed || len(record.Data) < header {
-		return false
-	}
-	n := len(r.Packets)
-	if n == cap(r.Packets) {
-		return false
-	}
-	r.Packets = r.Packets[:n+1]
-	p, missing := &r.Packets[n], max(int(record.Length)-len(record.Data), 0)
-	inner, payload, sound := binary.BigEndian.Uint16(record.Data[12:]), record.Data[header:], false
-	switch inner {
-	case typeIPv4:
-		inner, payload, sound = p.decodeIPv4(payload, missing)
-	case typeIPv6:
-		inner, payload, sound = p.decodeIPv6(payload, missing)
-	}
-	if !sound || inner != typeNone {
-		r.Packets = r.Packets[:n]
-		return false
-	}
-	r.finish(p, record, number, payload)
-	return true
-}
-
-// finish gives the innermost packet its place in the input, and reads the details in its payload.
-func (r *Rows) finish(p *Packet, record *capture.Record, number uint64, payload []byte) {
-	p.Time, p.Number = record.Time, number
-	if p.Proto != TCP || len(payload) > 0 {
-		r.decodeDetails(p, record, payload)
-	}
-}
-
 // decodeInner decodes the frame that follows another link's header.
 func (d *Decoder) decodeInner(rows *Rows, record *capture.Record, number uint64, link capture.Link, header int) bool {
 	if !link.Supported() {
@@ -157,6 +121,9 @@ func (r *Rows) decodeEtherType(record *capture.Record, number uint64, etherType 
 		}
 		return r.skipped != Malformed
 	}
-	r.finish(p, record, number, payload)
+	p.Time, p.Number = record.Time, number
+	if p.Proto != TCP || len(payload) > 0 {
+		r.decodeDetails(p, record, payload)
+	}
 	return true
 }

@@ -112,11 +112,11 @@ func (p *Packet) decodeTransport(data []byte, length int) (inner uint16, _ []byt
 		}
 	}
 	p.Payload = uint32(max(length-int(p.Header), 0))
-	if p.Proto == TCP && len(data) <= int(p.Header) { // as half of all packets are
-		p.Cut = p.Payload > 0
-		return typeNone, nil
-	}
-	data = from(data, int(p.Header))
+	return p.decodePayload(from(data, int(p.Header)))
+}
+
+// decodePayload reads what was captured after the transport header.
+func (p *Packet) decodePayload(data []byte) (inner uint16, _ []byte) {
 	if len(data) >= len(p.Head) {
 		p.Head = [8]byte(data)
 	} else {
