@@ -22,7 +22,7 @@ type reader struct {
 }
 
 // run hands on batches until the source fails or ends, or stop is closed.
-func (r *reader) run(free <-chan *batch, handOn func(*batch), stop <-chan struct{}) {
+func (r *reader) run(free <-chan *batch, decoded chan<- *batch, stop <-chan struct{}) {
 	for last := false; !last; {
 		select {
 		case <-stop:
@@ -35,7 +35,7 @@ func (r *reader) run(free <-chan *batch, handOn func(*batch), stop <-chan struct
 				b.Batch, r.batch = r.batch, b.Batch
 			}
 			last = b.err != nil
-			handOn(b)
+			decoded <- b
 		}
 	}
 }

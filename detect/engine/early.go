@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"sync"
+	"context"
 	"time"
 
 	"github.com/hark/hark/capture"
@@ -25,10 +25,6 @@ type early struct {
 	// resume tells that the third stage is done with a partial agenda.
 	resume <-chan struct{}
 
-	// taking keeps a cancellation's batch apart from the reader's.
-	taking sync.Mutex
-	ended  bool
-
 	paths      []*registry.Paths // by sensor
 	batch      *batch
 	run        detect.Run
@@ -39,21 +35,25 @@ type early struct {
 	frame      timeline.Frame // with the times of the analysis
 }
 
-// take passes a batch on. The first with an error ends the last window, and any after it is dropped.
-func (s *early) take(b *batch) {
-	s.taking.Lock()
-	defer s.taking.Unlock()
-	if s.ended {
-		return
+// work passes batches on until one has an error, and ends the last window in that one. The reader may be waiting
+// for input when ctx is done, so an empty batch then bears the cause.
+func (s *early) work(ctx context.Context, decoded <-chan *batch) {
+	s.pathsOf(0)
+	for last := false; !last; {
+		select {
+		case <-ctx.Done():
+			s.batch = &batch{err: context.Cause(ctx)}
+		case s.batch = <-decoded:
+		}
+		s.batch.agenda.reset()
+		s.consume(s.batch)
+		last = s.batch.err != nil
+		if last && s.window.End != 0 {
+			s.window.Last = true
+			s.endWindow()
+		}
+		s.handOn()
 	}
-	s.batch, s.ended = b, b.err != nil
-	b.agenda.reset()
-	s.consume(b)
-	if s.ended && s.window.End != 0 {
-		s.window.Last = true
-		s.endWindow()
-	}
-	s.handOn()
 }
 
 func (s *early) handOn() {

@@ -19,7 +19,9 @@ import (
 )
 
 const (
-	step        = capture.Time(detect.Step)
+	step = capture.Time(detect.Step)
+	// inFlight is the number of batches that the stages share.
+	inFlight    = 16
 	maxWarnings = 100
 )
 
@@ -80,7 +82,25 @@ func Analyse(ctx context.Context, source capture.Source, config Config) (Summary
 // Run analyses the source until it ends or fails or ctx is done, and then judges what is pending, so the
 // summary and the incidents cover all that was read. The caller closes the source, which ends a waiting read.
 func (e *Engine) Run(ctx context.Context, source capture.Source) (Summary, error) {
-	err := runStages(ctx, source, &e.config, e.consume)
+	free, decoded, ready := make(chan *batch, inFlight), make(chan *batch, inFlight), make(chan *batch, inFlight)
+	resume, stop := make(chan struct{}), make(chan struct{})
+	defer close(stop)
+	for range inFlight {
+		free <- new(batch)
+	}
+	go (&reader{source: source, handPackets: e.config.OnRun != nil}).run(free, decoded, stop)
+	go (&early{options: e.config.Options, timeline: e.config.Timeline, out: ready, resume: resume}).work(ctx, decoded)
+	b := <-ready
+	for ; b.err == nil || b.agenda.partial; b = <-ready {
+		e.consume(b)
+		if b.agenda.partial {
+			resume <- struct{}{}
+		} else {
+			free <- b
+		}
+	}
+	e.consume(b)
+	err := b.err
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}

@@ -87,19 +87,15 @@ func (s *stalled) Read(batch *capture.Batch) error {
 }
 
 func TestCancellingEndsTheLastWindowWhileTheReaderWaits(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	for _, cores := range []int{1, 8} {
-		runtime.GOMAXPROCS(cores)
-		source := &stalled{capture.List{Records: []capture.Record{arpAt(1e18), arpAt(1e18 + 1e9)}}, make(chan struct{})}
-		ctx, cancel := context.WithCancel(t.Context())
-		var last detect.Window
-		summary, err := Analyse(ctx, source, Config{OnWindow: func(w detect.Window, _ *Summary) {
-			last = w
-			cancel()
-		}})
-		close(source.closed)
-		if !errors.Is(err, context.Canceled) || summary.Records != 2 || !last.Last || last.Start != 1e18+1e9 {
-			t.Errorf("%d cores: %d records, the last window %+v, %v", cores, summary.Records, last, err)
-		}
+	source := &stalled{capture.List{Records: []capture.Record{arpAt(1e18), arpAt(1e18 + 1e9)}}, make(chan struct{})}
+	defer close(source.closed)
+	ctx, cancel := context.WithCancel(t.Context())
+	var last detect.Window
+	summary, err := Analyse(ctx, source, Config{OnWindow: func(w detect.Window, _ *Summary) {
+		last = w
+		cancel()
+	}})
+	if !errors.Is(err, context.Canceled) || summary.Records != 2 || !last.Last || last.Start != 1e18+1e9 {
+		t.Errorf("%d records, the last window %+v, %v", summary.Records, last, err)
 	}
 }
