@@ -28,18 +28,17 @@ func (c *connection) closed() bool { return closed(c.flags[Client], c.flags[Serv
 
 // differs is 0 if one side has this address and port.
 func (c *connection) differs(side Side, addr packet.Addr, port uint16) uint64 {
-	return (c.addrs[side].Hi ^ addr.Hi) | (c.addrs[side].Lo ^ addr.Lo) | uint64(c.ports[side]^port)
+	return (c.addrs[side&1].Hi ^ addr.Hi) | (c.addrs[side&1].Lo ^ addr.Lo) | uint64(c.ports[side&1]^port)
 }
 
 // sender is the side that sent a packet of the connection. Either is as likely, so it is computed without a branch.
 func (c *connection) sender(p *packet.Packet, step *Step) Side {
-	return Side(min(c.differs(Client, p.Src, step.srcPort), 1))
+	bits := c.differs(Client, p.Src, step.srcPort)
+	return Side((bits | -bits) >> 63)
 }
 
-// matches reports whether a packet is the connection's, and from this side.
-func (c *connection) matches(p *packet.Packet, step *Step, from Side) bool {
-	return c.differs(from&1, p.Src, step.srcPort)|c.differs(^from&1, p.Dst, step.dstPort) == 0 && c.proto == p.Proto && c.live
-}
+// carries reports whether the connection is in use, for this protocol.
+func (c *connection) carries(proto packet.Proto) bool { return c.proto == proto && c.live }
 
 // goesOn reports whether a packet of the connection changes nothing but its counts.
 func (c *connection) goesOn(p *packet.Packet) bool {
@@ -49,7 +48,7 @@ func (c *connection) goesOn(p *packet.Packet) bool {
 // count takes a packet of the connection.
 func (c *connection) count(p *packet.Packet, from Side) {
 	c.end = p.Time
-	c.packets[from&1] = min(c.packets[from&1]+1, provenPackets)
+	c.packets[from&1] += 1 - c.packets[from&1]/provenPackets
 	c.flags[from&1] |= p.Flags
 }
 

@@ -80,8 +80,9 @@ func (t *Tracker) Track(steps []Step, packets []packet.Packet) {
 			c := t.at(step.Ref.slot)
 			from := c.sender(p, step)
 			step.From, step.Ref.serial = from, c.serial
+			found := c.differs(from, p.Src, step.srcPort)|c.differs(from.Other(), p.Dst, step.dstPort) == 0 && c.carries(p.Proto)
 			// Most packets only go on with a conversation.
-			if found := c.matches(p, step, from); found && c.goesOn(p) {
+			if found && c.goesOn(p) {
 				c.count(p, from)
 			} else if p.Proto != packet.ARP {
 				t.track(p, step, hashes[i], found)
@@ -134,7 +135,7 @@ func (t *Tracker) track(p *packet.Packet, step *Step, hash uint32, found bool) {
 		if cell := *t.index.cell(at); uint32(cell>>32) == hash {
 			c := t.at(uint32(cell) - 1)
 			step.Ref.slot, step.From = uint32(cell)-1, c.sender(p, step)
-			found = c.matches(p, step, step.From)
+			found = c.differs(step.From, p.Src, step.srcPort)|c.differs(step.From.Other(), p.Dst, step.dstPort) == 0 && c.carries(p.Proto)
 		}
 	}
 	c := t.at(step.Ref.slot)

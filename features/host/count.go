@@ -44,17 +44,20 @@ func (s *Sketch) Count() uint64 {
 	return uint64(math.Round(estimate))
 }
 
+// A tally is mostly empty, so that few values meet another in their slot.
+const tallyBits, tallySlots = 10, 1 << 10
+
 // tally counts the values of one field over at most 128 items.
 type tally struct {
-	values [256]uint64
-	counts [256]uint8
+	values [tallySlots]uint64
+	counts [tallySlots]uint8
 	// distinct is the number of values, most the count of the commonest, and top an item that has it.
 	distinct, most, top int
 }
 
 // count tallies a field of n items.
 func (t *tally) count(n int, field func(item int) uint64) *tally {
-	t.counts, t.distinct, t.most, t.top = [256]uint8{}, 0, 0, 0
+	t.counts, t.distinct, t.most, t.top = [tallySlots]uint8{}, 0, 0, 0
 	for item := range n {
 		value := field(item)
 		at := t.place(value)
@@ -70,10 +73,10 @@ func (t *tally) count(n int, field func(item int) uint64) *tally {
 	return t
 }
 
-func (t *tally) place(value uint64) uint8 {
-	at := uint8(value * 0x9e3779b97f4a7c15 >> 56)
+func (t *tally) place(value uint64) uint64 {
+	at := value * 0x9e3779b97f4a7c15 >> (64 - tallyBits)
 	for t.counts[at] != 0 && t.values[at] != value {
-		at++
+		at = (at + 1) % tallySlots
 	}
 	return at
 }

@@ -43,7 +43,7 @@ type table[State any] struct {
 	limit  int
 	reset  func(*State)
 	index  map[key]*entry[State]
-	recent [256]*entry[State] // spares most lookups the map
+	recent [1024]*entry[State] // spares most lookups the map
 	// sharing counts the keys by the low bits of their digest, so that most absent ones are not looked up either.
 	sharing []uint16
 	entries []*entry[State]
@@ -58,7 +58,7 @@ func (t *table[State]) find(k key, digest uint64) *entry[State] {
 	if int(digest%buckets) >= len(t.sharing) || t.sharing[digest%buckets] == 0 {
 		return nil
 	}
-	recent := &t.recent[digest>>56]
+	recent := &t.recent[digest>>54]
 	if e := *recent; e != nil && e.key == k && e.at >= 0 {
 		return e
 	}

@@ -102,7 +102,7 @@ func connectSize(head [8]byte) uint32 {
 
 // recognise tells from a client's data what its connection is for.
 func recognise(p *packet.Packet, e *flow.Entry[note]) {
-	n, head := &e.Note, string(p.Head[:])
+	n, head := &e.Note, &p.Head
 	switch {
 	case p.Web.IsRequest():
 		n.traits |= web | plain | used
@@ -112,7 +112,7 @@ func recognise(p *packet.Packet, e *flow.Entry[note]) {
 		n.size -= uint16(p.Payload)
 	case p.Payload <= connectSize(p.Head):
 		n.traits, n.size = n.traits&^web|greeted, uint16(connectSize(p.Head)-p.Payload)
-	case head[:2] == "\x16\x03" && !otherTLSPort(e.ServerPort): // a TLS handshake
+	case string(head[:2]) == "\x16\x03" && !otherTLSPort(e.ServerPort): // a TLS handshake
 		n.traits |= web | used
 	default:
 		n.traits |= used
