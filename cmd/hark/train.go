@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -48,9 +47,6 @@ func newTrainCommand() *cobra.Command {
 			return err
 		}
 		bar.Clear()
-		if best := report.Best(); best.Provenance.Fitted*best.Inputs.Width() >= 1<<22 {
-			debug.FreeOSMemory() // the table makes way for the stored form of a model that may hold its rows
-		}
 		return flags.Finish(cmd.OutOrStdout(), report)
 	}
 	return cmd

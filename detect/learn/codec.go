@@ -1,10 +1,12 @@
 package learn
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"unsafe"
 
@@ -18,7 +20,16 @@ var ErrDamaged = errors.New("damaged model")
 
 // Encoder builds the stored form of a model: a tag that names the learner and
 // its format's version, then little-endian 32-bit values.
-type Encoder struct{ b []byte }
+type Encoder struct {
+	// earlier are the pieces before b.
+	earlier [][]byte
+	b       []byte
+}
+
+// Bulky is a Classifier whose stored form is mostly its rows. Pieces is Encode without a copy of them.
+type Bulky interface {
+	Pieces() [][]byte
+}
 
 // NewEncoder starts a model with its tag, such as "knn/1", and its shape.
 func NewEncoder(tag string, c Classifier) *Encoder {
@@ -27,13 +38,6 @@ func NewEncoder(tag string, c Classifier) *Encoder {
 	e.Int(columns)
 	e.Int(classes)
 	return e
-}
-
-// Grow makes room for n more values.
-func (e *Encoder) Grow(n int) {
-	if size := len(e.b) + 4*n; size > cap(e.b) {
-		e.b = append(vec.Make[byte](max(size, 2*cap(e.b)))[:0], e.b...)
-	}
 }
 
 // Int appends a count or an index.
@@ -49,6 +53,10 @@ func (e *Encoder) Ints(values []int32) {
 
 // Floats appends values, without their number.
 func (e *Encoder) Floats(values []float32) {
+	if 4*len(values) >= sharedBytes && !cpu.IsBigEndian {
+		e.earlier, e.b = append(e.earlier, e.b, bytesOf(values)), nil
+		return
+	}
 	copyWords(e.extend(len(values)), bytesOf(values))
 }
 
@@ -66,18 +74,20 @@ func copyWords(dst, src []byte) {
 
 // extend returns the bytes of n more values.
 func (e *Encoder) extend(n int) []byte {
-	e.Grow(n)
-	e.b = e.b[:len(e.b)+4*n]
+	e.b = slices.Grow(e.b, 4*n)[:len(e.b)+4*n]
 	return e.b[len(e.b)-4*n:]
 }
 
 // Bytes returns what was appended.
-func (e *Encoder) Bytes() []byte { return e.b }
+func (e *Encoder) Bytes() []byte { return bytes.Join(e.Pieces(), nil) }
+
+// Pieces is Bytes in parts, which may share the storage of what was appended.
+func (e *Encoder) Pieces() [][]byte { return append(slices.Clip(e.earlier), e.b) }
 
 // Decoder reads what an Encoder wrote, checking each value as it goes. After
 // the first fault it returns least values and empty slices, so a caller reads
 // on and asks Err once, before it uses what it read. It never allocates more
-// than the size of its input.
+// than the size of its input, which must not change afterwards.
 type Decoder struct {
 	Columns, Classes int
 
@@ -147,11 +157,22 @@ func (d *Decoder) Float(lo, hi float32) float32 {
 	return lo
 }
 
+// A run of numbers of sharedBytes or more, such as the rows of k-NN, is used where it lies if the processor allows.
+const (
+	sharedBytes    = 1 << 20
+	readsUnaligned = runtime.GOARCH == "amd64" || runtime.GOARCH == "arm64"
+)
+
 // Floats reads n finite numbers.
 func (d *Decoder) Floats(n int) []float32 {
 	b := d.take(n)
-	values := vec.Make[float32](len(b) / 4)
-	copyWords(bytesOf(values), b)
+	var values []float32
+	if len(b) >= sharedBytes && readsUnaligned {
+		values = unsafe.Slice((*float32)(unsafe.Pointer(&b[0])), len(b)/4)
+	} else {
+		values = vec.Make[float32](len(b) / 4)
+		copyWords(bytesOf(values), b)
+	}
 	d.Require(vec.Finite(values), "a number is not finite")
 	return values
 }
@@ -171,7 +192,6 @@ func (d *Decoder) Err() error {
 func (d Dataset) MarshalBinary() ([]byte, error) {
 	e := &Encoder{}
 	sizes := []int32{int32(d.X.Rows), int32(d.X.Cols), int32(d.Classes), int32(len(d.Y)), int32(len(d.Weights))}
-	e.Grow(len(sizes) + len(d.X.Data) + len(d.Y) + len(d.Weights))
 	e.Ints(sizes)
 	e.Floats(d.X.Data)
 	e.Ints(d.Y)
@@ -181,7 +201,7 @@ func (d Dataset) MarshalBinary() ([]byte, error) {
 
 // UnmarshalBinary reads what MarshalBinary wrote.
 func (d *Dataset) UnmarshalBinary(b []byte) error {
-	in := &Decoder{b: b}
+	in := &Decoder{b: bytes.Clone(b)} // gob uses b again
 	count := func() int { return in.Int(0, math.MaxInt32) }
 	rows, columns, classes, labels, weights := count(), count(), count(), count(), count()
 	*d = Dataset{X: in.Matrix(rows, columns), Y: in.Ints(labels, 0, classes-1), Classes: classes}

@@ -91,12 +91,15 @@ func (m *Model) Neighbours(dst []nearest.Neighbour, row []float32) []nearest.Nei
 }
 
 // Encode implements learn.Classifier.
-func (m *Model) Encode() []byte {
+func (m *Model) Encode() []byte { return slices.Concat(m.Pieces()...) }
+
+// Pieces implements learn.Bulky.
+func (m *Model) Pieces() [][]byte {
 	e := learn.NewEncoder(tag, m)
 	e.Int(m.k)
 	e.Float(m.p)
 	m.voters.Store(e)
-	return e.Bytes()
+	return e.Pieces()
 }
 
 // Decode reads what Encode wrote.

@@ -72,3 +72,18 @@ func TestWideRowsAreScoredAsByBruteForce(t *testing.T) {
 		}
 	}
 }
+
+func TestALargeModelScoresAlikeWhereverItIsStored(t *testing.T) {
+	d := learntest.Blobs(1, 15, 0.3, 9000, 9000) // over a megabyte, so the rows are not copied
+	m, err := Fit(t.Context(), d, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	queries := learntest.Blobs(2, 15, 0.5, 20, 20).X
+	for offset := range 4 {
+		loaded, err := Decode(append(make([]byte, offset), m.Encode()...)[offset:])
+		if err != nil || !slices.Equal(learntest.Scores(t, loaded, queries).Data, learntest.Scores(t, m, queries).Data) {
+			t.Errorf("at offset %d it scores differently: %v", offset, err)
+		}
+	}
+}

@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 	"sync"
 
 	"github.com/hark/hark/detect/learn"
@@ -136,7 +137,10 @@ func (m *Model) search(s *nearest.Search, row []float32) []nearest.Neighbour {
 }
 
 // Encode implements learn.Classifier. The tables are not stored; Decode fills them again.
-func (m *Model) Encode() []byte {
+func (m *Model) Encode() []byte { return slices.Concat(m.Pieces()...) }
+
+// Pieces implements learn.Bulky.
+func (m *Model) Pieces() [][]byte {
 	e := learn.NewEncoder(tag, m)
 	e.Int(m.k)
 	e.Int(m.candidates)
@@ -148,7 +152,7 @@ func (m *Model) Encode() []byte {
 		e.Floats(t.planes.Data)
 	}
 	m.voters.Store(e)
-	return e.Bytes()
+	return e.Pieces()
 }
 
 // Decode reads what Encode wrote.

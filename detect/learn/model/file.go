@@ -47,8 +47,11 @@ func (f File) Write(w io.Writer) error {
 		if err != nil {
 			return err
 		}
-		classifier := m.Classifier.Encode()
-		body = append(body, word(len(card)), card, word(len(classifier)), classifier)
+		classifier, size := piecesOf(m.Classifier), 0
+		for _, piece := range classifier {
+			size += len(piece)
+		}
+		body = append(append(body, word(len(card)), card, word(size)), classifier...)
 	}
 	size, checksum := 0, uint32(0)
 	for _, piece := range body {
@@ -63,6 +66,13 @@ func (f File) Write(w io.Writer) error {
 	}
 	packer := gzip.NewWriter(w)
 	return errors.Join(writeAll(packer, pieces), packer.Close())
+}
+
+func piecesOf(c learn.Classifier) [][]byte {
+	if bulky, ok := c.(learn.Bulky); ok {
+		return bulky.Pieces()
+	}
+	return [][]byte{c.Encode()}
 }
 
 func word(n int) []byte { return binary.LittleEndian.AppendUint32(nil, uint32(n)) }

@@ -58,7 +58,6 @@ func Root(distance, p float32) float32 {
 
 // Store appends the rows to a stored model.
 func (v Voters) Store(e *learn.Encoder) {
-	e.Grow(2 + len(v.X.Data) + len(v.Y) + len(v.Weights))
 	e.Int(v.X.Rows)
 	e.Floats(v.X.Data)
 	e.Ints(v.Y)
