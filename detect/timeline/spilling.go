@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/snappy"
 )
 
 const (
@@ -57,7 +57,7 @@ func (s *spilling) add(frame *Frame) error {
 func (s *spilling) spill(p *page) error {
 	var plain bytes.Buffer
 	err := gob.NewEncoder(&plain).Encode(p.frames)
-	packed := s2.Encode(nil, plain.Bytes()) // frames repeat much of each other
+	packed := snappy.Encode(nil, plain.Bytes()) // frames repeat much of each other
 	s.mutex.Lock()
 	if err == nil && s.file == nil && !s.closed {
 		if s.file, err = os.CreateTemp("", "hark-timeline-"); err == nil {
@@ -102,7 +102,7 @@ func (s *spilling) load(p *page) []*Frame {
 	}
 	if known.frames == nil {
 		packed, _ := io.ReadAll(io.NewSectionReader(file, known.offset, known.size))
-		plain, err := s2.Decode(nil, packed)
+		plain, err := snappy.Decode(nil, packed)
 		if err != nil || gob.NewDecoder(bytes.NewReader(plain)).Decode(&known.frames) != nil {
 			return nil
 		}
