@@ -21,7 +21,7 @@ import (
 const (
 	step = capture.Time(detect.Step)
 	// inFlight is the number of batches that the stages share.
-	inFlight    = 16
+	inFlight    = 8
 	maxWarnings = 100
 )
 

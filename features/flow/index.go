@@ -10,13 +10,14 @@ import (
 // index finds the slot of a flow by linear probing. Its hash is keyed, so that traffic cannot be crafted to
 // collide; nothing walks the cells to make a result, so the key changes none.
 type index struct {
-	cells []uint64 // hash<<32 | slot+1, or 0; at most a quarter are in use, which keeps the probes short
+	cells []uint64 // hash<<32 | slot+1, or 0
 	used  int
+	most  int // cells; until there are so many, at most a quarter are in use, which keeps the probes short
 	key   [3]uint64
 }
 
-func newIndex() index {
-	x, seed := index{cells: make([]uint64, 256)}, maphash.MakeSeed()
+func newIndex(flows int) index {
+	x, seed := index{cells: make([]uint64, 256), most: 2 * flows}, maphash.MakeSeed()
 	for i := range x.key {
 		x.key[i] = maphash.Comparable(seed, i) | 1
 	}
@@ -46,7 +47,7 @@ func (x *index) likeliest(hash uint32) uint32 {
 
 func (x *index) insert(hash, slot uint32) {
 	x.used++
-	if 4*x.used > len(x.cells) {
+	if 4*x.used > len(x.cells) && len(x.cells) < x.most {
 		old := x.cells
 		x.cells = make([]uint64, 2*len(old))
 		for _, cell := range old {

@@ -56,7 +56,7 @@ type datagram struct {
 
 // NewTracker returns a tracker without flows.
 func NewTracker(limits Limits) *Tracker {
-	t := &Tracker{limits: limits, index: newIndex()}
+	t := &Tracker{limits: limits, index: newIndex(limits.Flows)}
 	t.grow()
 	return t
 }
