@@ -15,24 +15,26 @@ func limitMemory() {
 	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), int64(now.HeapAlloc)+190<<20))
 }
 
-// collectForTable suits the garbage collector to a table's command. A small table needs no collection at all.
-func collectForTable() {
+// The garbage that may gather, in percent of the live heap. A large table is most of the heap, so its share is small.
+const tableGarbage, scanGarbage = 5, 100
+
+// collectLate suits the garbage collector to a command that may be over in a moment, and then needs no collection at all.
+func collectLate(garbagePercent int) {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
 	const firstPercent = 800 // puts the first collection at 32 MB
 	debug.SetGCPercent(firstPercent)
-	paceCollections()
+	paceCollections(garbagePercent)
 }
 
-// paceCollections sets the threshold anew after each collection. A large table is most of the heap, so the garbage may
-// be only a small share of it, and a fixed amount more.
-func paceCollections() {
-	const garbagePercent, garbageBytes = 5, 8 << 20
+// paceCollections sets the threshold anew after each collection: a share of the live heap, and a fixed amount more.
+func paceCollections(garbagePercent int) {
+	const garbageBytes = 8 << 20
 	runtime.AddCleanup(new([32]byte), func(struct{}) {
 		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(live)
 		debug.SetGCPercent(garbagePercent + int(100*garbageBytes/live[0].Value.Uint64()))
-		paceCollections()
+		paceCollections(garbagePercent)
 	}, struct{}{})
 }

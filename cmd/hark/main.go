@@ -12,8 +12,11 @@ import (
 var version string
 
 func main() {
+	if hugeheap.ForScan {
+		collectLate(scanGarbage)
+	}
 	if hugeheap.ForTable {
-		collectForTable()
+		collectLate(tableGarbage)
 		// A small table takes little longer than the program's start, so the other commands are not built.
 		root := bareRoot()
 		root.AddCommand(tableCommands()...)
