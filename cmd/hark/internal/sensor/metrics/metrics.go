@@ -2,12 +2,13 @@
 package metrics
 
 import (
-	"maps"
 	"net/http"
-	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/hark/hark/detect"
 	"github.com/hark/hark/detect/engine"
@@ -16,16 +17,17 @@ import (
 
 // Metrics is safe for concurrent use.
 type Metrics struct {
-	mu      sync.Mutex
-	summary engine.Summary
-	// families are by name, and incidents by their labels.
-	families  map[string]family
-	incidents map[string]*atomic.Uint64
+	registry  *prometheus.Registry
+	incidents *prometheus.CounterVec
+	mu        sync.Mutex
+	summary   engine.Summary
 }
 
 // New returns the metrics of the analysis and of the process.
 func New() *Metrics {
-	m := &Metrics{families: map[string]family{}, incidents: map[string]*atomic.Uint64{}}
+	m := &Metrics{registry: prometheus.NewRegistry(), incidents: prometheus.NewCounterVec(
+		prometheus.CounterOpts{Name: "hark_incidents_total", Help: "Incidents reported."}, []string{"detector", "kind"})}
+	m.registry.MustRegister(m.incidents, collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	m.Counter("records_total", "Records heard.", func() uint64 { return m.latest().Records })
 	m.Counter("bytes_total", "Bytes heard.", func() uint64 { return m.latest().Bytes })
 	m.Counter("malformed_total", "Records that could not be decoded.", func() uint64 { return m.latest().Malformed() })
@@ -34,11 +36,13 @@ func New() *Metrics {
 	m.Gauge("last_record_timestamp_seconds", "Capture time of the last record.", func() float64 { return float64(m.latest().End) / 1e9 })
 	for i, detector := range registry.Names {
 		for _, kind := range registry.Kinds(detector) {
-			m.incidentsOf(detector, kind.Name) // a counter that is born at 1 shows no increase
+			m.incidents.WithLabelValues(detector, kind.Name) // a counter that is born at 1 shows no increase
 		}
 		for state := detect.NoData; state <= detect.Alarm; state++ {
-			m.add("detector_state", gauge, "1 for the state that a detector is in.", labels("detector", detector, "state", state.String()),
-				func() float64 { return Truth(m.state(i) == state) })
+			m.registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+				Name: "hark_detector_state", Help: "1 for the state that a detector is in.",
+				ConstLabels: prometheus.Labels{"detector": detector, "state": state.String()},
+			}, func() float64 { return Truth(m.state(i) == state) }))
 		}
 	}
 	return m
@@ -54,21 +58,13 @@ func Truth(holds bool) float64 {
 
 // Counter adds hark_NAME, which only grows. It is read at each scrape.
 func (m *Metrics) Counter(name, help string, read func() uint64) {
-	m.add(name, counter, help, "", func() float64 { return float64(read()) })
+	m.registry.MustRegister(prometheus.NewCounterFunc(prometheus.CounterOpts{Namespace: "hark", Name: name, Help: help},
+		func() float64 { return float64(read()) }))
 }
 
 // Gauge adds hark_NAME, which is read at each scrape.
 func (m *Metrics) Gauge(name, help string, read func() float64) {
-	m.add(name, gauge, help, "", read)
-}
-
-func (m *Metrics) add(name, kind, help, labels string, read func() float64) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	// A scrape may be reading the old series.
-	series := map[string]func() float64{labels: read}
-	maps.Copy(series, m.families[name].series)
-	m.families[name] = family{"hark_" + name, kind, help, series}
+	m.registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Namespace: "hark", Name: name, Help: help}, read))
 }
 
 // OnWindow is an engine's callback.
@@ -93,40 +89,13 @@ func (m *Metrics) state(detector int) detect.State {
 
 // Count adds a new incident.
 func (m *Metrics) Count(incident *detect.Incident) {
-	m.incidentsOf(incident.Detector, incident.Kind).Add(1)
-}
-
-// incidentsOf returns the count of a kind, which it adds if need be.
-func (m *Metrics) incidentsOf(detector, kind string) *atomic.Uint64 {
-	key := labels("detector", detector, "kind", kind)
-	m.mu.Lock()
-	count, known := m.incidents[key]
-	if !known {
-		count = new(atomic.Uint64)
-		m.incidents[key] = count
-	}
-	m.mu.Unlock()
-	if !known {
-		m.add("incidents_total", counter, "Incidents reported.", key, func() float64 { return float64(count.Load()) })
-	}
-	return count
-}
-
-func (m *Metrics) scrape(out http.ResponseWriter, _ *http.Request) {
-	m.mu.Lock()
-	families := maps.Clone(m.families)
-	m.mu.Unlock()
-	out.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
-	for _, name := range slices.Sorted(maps.Keys(families)) {
-		families[name].write(out)
-	}
-	writeProcess(out)
+	m.incidents.WithLabelValues(incident.Detector, incident.Kind).Inc()
 }
 
 // Server returns a server that answers GET /metrics and nothing else.
 func (m *Metrics) Server() *http.Server {
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /metrics", m.scrape)
+	mux.Handle("GET /metrics", promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4, DisableCompression: true}))
 	const scrapeTimeout = 10 * time.Second
 	return &http.Server{Handler: mux, ReadTimeout: scrapeTimeout, WriteTimeout: scrapeTimeout, IdleTimeout: scrapeTimeout, MaxHeaderBytes: 8 << 10}
 }
