@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -58,13 +59,21 @@ func (o *caseOutputs) attach(config *engine.Config, out io.Writer, paths []strin
 		return nil, fmt.Errorf("--report: %w", err)
 	}
 	config.Timeline = timeline.New(timeline.About{})
+	// A digest takes about as long as the scan, so it is made meanwhile.
+	identified := sync.OnceValues(func() ([]report.Input, error) { return identify(paths) })
+	go identified() //nolint:errcheck // it is asked again
 	return func(summary engine.Summary) error {
 		defer config.Timeline.Close()
-		return o.writeReport(report.Case{Title: inputName(paths), Version: o.command.Root().Version, Summary: summary, Timeline: config.Timeline}, paths)
+		inputs, err := identified()
+		if err != nil {
+			return err
+		}
+		scan := report.Case{Title: inputName(paths), Version: o.command.Root().Version, Summary: summary, Timeline: config.Timeline, Inputs: inputs}
+		return atomicfile.Write(o.report, 0o600, scan.Write)
 	}, nil
 }
 
-func (o *caseOutputs) writeReport(scan report.Case, paths []string) error {
+func identify(paths []string) (inputs []report.Input, _ error) {
 	var files []string
 	for _, path := range paths {
 		files = append(files, path)
@@ -79,12 +88,12 @@ func (o *caseOutputs) writeReport(scan report.Case, paths []string) error {
 		if rereadable([]string{path}) {
 			var err error
 			if input, err = report.Identify(path); err != nil {
-				return err
+				return nil, err
 			}
 		}
-		scan.Inputs = append(scan.Inputs, input)
+		inputs = append(inputs, input)
 	}
-	return atomicfile.Write(o.report, 0o600, scan.Write)
+	return inputs, nil
 }
 
 func (o *caseOutputs) attachEVE(config *engine.Config, out io.Writer, stamp func(capture.Time) capture.Time) (err error) {

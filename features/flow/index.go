@@ -1,38 +1,22 @@
 package flow
 
-import (
-	"hash/maphash"
-	"math/bits"
-
-	"github.com/hark/hark/features/packet"
-)
+import "github.com/hark/hark/features/packet"
 
 // index finds the slot of a flow by linear probing. Its hash is keyed, so that traffic cannot be crafted to
 // collide; nothing walks the cells to make a result, so the key changes none.
 type index struct {
-	cells []uint64 // hash<<32 | slot+1, or 0
-	used  int
-	most  int // cells; until there are so many, at most a quarter are in use, which keeps the probes short
-	key   [3]uint64
+	cells  []uint64 // hash<<32 | slot+1, or 0
+	used   int
+	most   int // cells; until there are so many, at most a quarter are in use, which keeps the probes short
+	hasher packet.Hasher
 }
 
 func newIndex(flows int) index {
-	x, seed := index{cells: make([]uint64, 256), most: 2 * flows}, maphash.MakeSeed()
-	for i := range x.key {
-		x.key[i] = maphash.Comparable(seed, i) | 1
-	}
-	return x
-}
-
-func fold(a, b uint64) uint64 {
-	hi, lo := bits.Mul64(a, b)
-	return hi ^ lo
+	return index{cells: make([]uint64, 256), most: 2 * flows, hasher: packet.NewHasher()}
 }
 
 // end hashes one end of a flow. A flow's hash is the sum of its ends' and its protocol, the same in both directions.
-func (x *index) end(addr packet.Addr, port uint16) uint32 {
-	return uint32(fold(addr.Hi^x.key[0], addr.Lo^(x.key[1]+uint64(port)*x.key[2])) >> 16)
-}
+func (x *index) end(addr packet.Addr, port uint16) uint32 { return x.hasher.Sum(addr, uint64(port)) }
 
 func (x *index) cell(hash uint32) *uint64 { return &x.cells[int(hash)&(len(x.cells)-1)] }
 

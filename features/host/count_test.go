@@ -2,6 +2,7 @@ package host
 
 import (
 	"math"
+	"math/rand/v2"
 	"testing"
 	"time"
 
@@ -91,8 +92,8 @@ func TestAdmissionTakesTheFrequentAndTheTableKeepsTheWeighty(t *testing.T) {
 	for i := range 1000 {
 		hosts.obtain(key{addr: addr(2 + i)}, p)
 	}
-	if k := (key{addr: addr(1)}); hosts.find(k, k.digest()) == nil || len(hosts.index) != 16 || hosts.evicted != 985 {
-		t.Errorf("%d entries after %d evictions", len(hosts.index), hosts.evicted)
+	if hosts.find(key{addr: addr(1)}) == nil || len(hosts.entries) != 16 || hosts.evicted != 985 {
+		t.Errorf("%d entries after %d evictions", len(hosts.entries), hosts.evicted)
 	}
 }
 
@@ -113,5 +114,22 @@ func TestTheMeterFindsTheBusiestAmongForgedSources(t *testing.T) {
 	r = m.ReadMeter(3, none, none)
 	if r.Packets != 0 || len(r.Senders) != 0 {
 		t.Error("a reading did not empty the meter")
+	}
+}
+
+func TestATableAgainstAMap(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	hosts, want := table[int]{limit: 64, reset: func(*int) {}}, map[key]*entry[int]{}
+	for range 20_000 {
+		k := key{addr(random.IntN(30)), random.Uint64N(2)}
+		switch e := hosts.find(k); {
+		case e != want[k]:
+			t.Fatalf("%v is found as %v", k, e)
+		case e == nil:
+			want[k] = hosts.add(k)
+		case random.IntN(4) == 0:
+			hosts.remove(e)
+			delete(want, k)
+		}
 	}
 }

@@ -32,8 +32,7 @@ func (m *Monitor) creditFlooder(sender, receiver packet.Addr, p *packet.Packet) 
 	if len(m.flooders.entries) == 0 {
 		return
 	}
-	k := key{sender, uint64(Flooding)}
-	if e := m.flooders.find(k, k.digest()); e != nil && e.state.victim.Addr == receiver && e.state.victim.Lane == laneOf(p.Proto) {
+	if e := m.flooders.find(key{sender, uint64(Flooding)}); e != nil && e.state.victim.Addr == receiver && e.state.victim.Lane == laneOf(p.Proto) {
 		e.state.counts.add(p.Time, 0, 1)
 	}
 }

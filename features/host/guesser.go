@@ -75,8 +75,7 @@ func loginKey(client packet.Addr, service packet.Service) key {
 }
 
 func (m *Monitor) findGuesser(client packet.Addr, service packet.Service) *entry[guesser] {
-	k := loginKey(client, service)
-	return m.guessers.find(k, k.digest())
+	return m.guessers.find(loginKey(client, service))
 }
 
 // guesserFor returns the entry that a new connection or guess belongs to. Its totals start again after a pause.

@@ -113,8 +113,7 @@ func (m *Monitor) meetNeighbour(source, peer packet.Addr) {
 	if source.Lo>>nearby != peer.Lo>>nearby {
 		return
 	}
-	k := key{source, uint64(ARPProbes)}
-	if e := m.probers.find(k, k.digest()); e != nil {
+	if e := m.probers.find(key{source, uint64(ARPProbes)}); e != nil {
 		e.state.neighbours[peer.Lo/64%4] |= 1 << (peer.Lo % 64)
 	}
 }
@@ -126,7 +125,7 @@ func (m *Monitor) probe(p *packet.Packet, f *flow.Entry[note], activity Activity
 	if f == nil || f.Packets[flow.Client]+f.Packets[flow.Server] == 1 {
 		e = m.admitProber(k, p, f)
 	} else if f.Note.traits&probed != 0 {
-		e = m.probers.find(k, k.digest())
+		e = m.probers.find(k)
 	}
 	if e == nil {
 		return
@@ -220,8 +219,7 @@ func (m *Monitor) settle(source, addr packet.Addr, port uint16, activity Activit
 			m.noteReply(source, addr, port, activity, p.Time)
 		}
 	}
-	k := key{source, uint64(activity)}
-	e := m.probers.find(k, k.digest())
+	e := m.probers.find(key{source, uint64(activity)})
 	if e == nil {
 		return false
 	}
@@ -244,8 +242,7 @@ func (m *Monitor) settle(source, addr packet.Addr, port uint16, activity Activit
 // probing reports whether a host is itself trying many targets in vain, so that errors are bound to come back.
 func (m *Monitor) probing(addr packet.Addr, now capture.Time) bool {
 	for activity := range ARPProbes {
-		k := key{addr, uint64(activity)}
-		if e := m.probers.find(k, k.digest()); e != nil && now.Sub(e.End) < longestRow {
+		if e := m.probers.find(key{addr, uint64(activity)}); e != nil && now.Sub(e.End) < longestRow {
 			if counts := &e.state.counts; counts.acts[0]-counts.good[0] >= leastPackets/2 {
 				return true
 			}

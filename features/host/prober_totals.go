@@ -96,7 +96,7 @@ func (m *Monitor) noteReply(client, server packet.Addr, port uint16, activity Ac
 // countProbe adds a probe that leaves its source's list unanswered, or finds no room in it. It starts a survey only
 // while there are fewer than room, which leaves the rest to faster and to convicted sources.
 func (m *Monitor) countProbe(k key, c *contact, room int) {
-	e := m.surveys.find(k, k.digest())
+	e := m.surveys.find(k)
 	if e == nil && len(m.surveys.entries) < room {
 		e = m.surveys.add(k)
 	}
@@ -118,7 +118,7 @@ func (m *Monitor) addProbe(e *entry[survey], c *contact) {
 }
 
 func (m *Monitor) confirmScan(source *entry[prober], row *Source, now capture.Time, hold time.Duration) {
-	e := m.surveys.find(source.key, source.key.digest())
+	e := m.surveys.find(source.key)
 	if e != nil && (e.state.convicted && now > e.state.expires || !e.state.convicted && row.Start.Sub(e.End) > hold) {
 		m.surveys.remove(e)
 		e = nil
@@ -152,7 +152,7 @@ func (m *Monitor) reviewSurvey(e *entry[survey], now capture.Time, last bool) (a
 	}
 	s.due = now.Add(sourceStep)
 	probes, answered := s.reported, s.answered
-	if source := m.probers.find(e.key, e.key.digest()); source != nil {
+	if source := m.probers.find(e.key); source != nil {
 		for i := range source.state.contacts {
 			c := &source.state.contacts[i]
 			if !c.is(surveyed) && (last || now.Sub(c.time) >= answerTimeout) && s.fits(c.addr, c.port) {

@@ -54,8 +54,7 @@ func (m *Monitor) observeLateQuestion(p *packet.Packet, e *flow.Entry[note]) {
 
 // matchAnswer strikes off one failed attempt on a port by the receiver of an unpaired answer, if it has made any.
 func (m *Monitor) matchAnswer(answer *packet.Packet, activity Activity, port uint16) bool {
-	k := key{answer.Dst, uint64(activity)}
-	e := m.probers.find(k, k.digest())
+	e := m.probers.find(key{answer.Dst, uint64(activity)})
 	if e == nil {
 		return false
 	}

@@ -56,14 +56,14 @@ func (m *Monitor) Confirm(row *Source, now capture.Time, hold time.Duration) {
 			m.totals = append(m.totals, m.loginTotals(g, now))
 		}
 	case Uploads:
-		if e := m.uploaders.find(k, k.digest()); e != nil {
+		if e := m.uploaders.find(k); e != nil {
 			e.state.minutes = [len(e.state.minutes)]float32{}
 			e.state.meet(row.Host.Value, row.End).confirmed = true
 		}
 		return
 	case Flooding:
 	default:
-		if e := m.probers.find(k, k.digest()); e != nil {
+		if e := m.probers.find(k); e != nil {
 			m.confirmScan(e, row, now, hold)
 		}
 	}
@@ -114,7 +114,7 @@ func (m *Monitor) observeIntruders(packets []packet.Packet) {
 func (m *Monitor) reviewIntruders(now capture.Time) {
 	kept := m.intruders[:0]
 	for _, in := range m.intruders {
-		e := m.guessers.find(in.key, in.key.digest())
+		e := m.guessers.find(in.key)
 		if e == nil || now > in.until || now.Sub(in.end) > e.state.hold {
 			continue
 		}

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"math/bits"
 	"time"
 
 	"github.com/hark/hark/capture"
@@ -30,7 +31,8 @@ func (x *Extent) include(p *packet.Packet) {
 
 // entry is one key's state. Entries are reused, with the memory that their state has grown.
 type entry[State any] struct {
-	key key
+	key  key
+	next *entry[State] // in its bucket
 	Extent
 	weight uint32 // how much would be lost with the entry
 	at     int32  // its place in table.entries; -1 once removed
@@ -40,31 +42,30 @@ type entry[State any] struct {
 
 // table is a bounded map that can be walked in an order that depends on the input alone.
 type table[State any] struct {
-	limit  int
-	reset  func(*State)
-	index  map[key]*entry[State]
-	recent [1024]*entry[State] // spares most lookups the map
-	// sharing counts the keys by the low bits of their digest, so that most absent ones are not looked up either.
-	sharing []uint16
+	limit int
+	reset func(*State)
+	// buckets hold chains of entries. There are at least twice as many as the limit, from the first entry on.
+	buckets []*entry[State]
 	entries []*entry[State]
 	spare   []*entry[State]
 	hand    int
 	evicted uint64
 }
 
-const buckets = 1 << 14
+// hasher is keyed, so that traffic cannot be crafted to share a bucket. Nothing walks the buckets, so it changes no result.
+var hasher = packet.NewHasher()
 
-func (t *table[State]) find(k key, digest uint64) *entry[State] {
-	if int(digest%buckets) >= len(t.sharing) || t.sharing[digest%buckets] == 0 {
+func (t *table[State]) bucket(k key) **entry[State] {
+	return &t.buckets[int(hasher.Sum(k.addr, k.tag))&(len(t.buckets)-1)]
+}
+
+func (t *table[State]) find(k key) *entry[State] {
+	if len(t.entries) == 0 {
 		return nil
 	}
-	recent := &t.recent[digest>>54]
-	if e := *recent; e != nil && e.key == k && e.at >= 0 {
-		return e
-	}
-	e := t.index[k]
-	if e != nil {
-		*recent = e
+	e := *t.bucket(k)
+	for e != nil && e.key != k {
+		e = e.next
 	}
 	return e
 }
@@ -82,10 +83,9 @@ func (t *table[State]) add(k key) *entry[State] {
 		t.remove(slightest)
 		t.evicted++
 	}
-	if t.index == nil {
-		t.index, t.sharing = map[key]*entry[State]{}, make([]uint16, buckets)
+	if t.buckets == nil {
+		t.buckets = make([]*entry[State], 2<<bits.Len(uint(t.limit-1)))
 	}
-	t.sharing[k.digest()%buckets]++
 	if len(t.spare) == 0 {
 		lot := make([]entry[State], 16)
 		for i := range lot {
@@ -95,7 +95,9 @@ func (t *table[State]) add(k key) *entry[State] {
 	e := t.spare[len(t.spare)-1]
 	t.reset(&e.state)
 	e.key, e.Extent, e.weight, e.at = k, Extent{}, 0, int32(len(t.entries))
-	t.spare, t.entries, t.index[k] = t.spare[:len(t.spare)-1], append(t.entries, e), e
+	t.spare, t.entries = t.spare[:len(t.spare)-1], append(t.entries, e)
+	bucket := t.bucket(k)
+	e.next, *bucket = *bucket, e
 	return e
 }
 
@@ -104,8 +106,11 @@ func (t *table[State]) remove(e *entry[State]) {
 	last := t.entries[len(t.entries)-1]
 	t.entries[e.at], last.at = last, e.at
 	t.entries, t.spare, e.at = t.entries[:len(t.entries)-1], append(t.spare, e), -1
-	delete(t.index, e.key)
-	t.sharing[e.key.digest()%buckets]--
+	link := t.bucket(e.key)
+	for *link != e {
+		link = &(*link).next
+	}
+	*link = e.next
 }
 
 // expire removes the entries last touched before a time.
@@ -154,10 +159,9 @@ func (d *admission) count(digest uint64, p *packet.Packet) (Extent, bool) {
 
 // admit returns the entry of a key that is in the table or is admitted, or else nil.
 func (t *table[State]) admit(k key, d *admission, p *packet.Packet) *entry[State] {
-	digest := k.digest()
-	e := t.find(k, digest)
+	e := t.find(k)
 	if e == nil {
-		since, ok := d.count(digest, p)
+		since, ok := d.count(k.digest(), p)
 		if !ok {
 			return nil
 		}
@@ -170,7 +174,7 @@ func (t *table[State]) admit(k key, d *admission, p *packet.Packet) *entry[State
 
 // obtain returns the entry of a key, which it adds if need be.
 func (t *table[State]) obtain(k key, p *packet.Packet) *entry[State] {
-	e := t.find(k, k.digest())
+	e := t.find(k)
 	if e == nil {
 		e = t.add(k)
 	}

@@ -188,8 +188,7 @@ func (f *Flood) covers(port uint16) bool {
 func (m *Monitor) setFloods(floods []Flood) {
 	mark := func(floods []Flood, on int) {
 		for i := range floods {
-			k := floods[i].key()
-			if e := m.targets.find(k, k.digest()); e != nil {
+			if e := m.targets.find(floods[i].key()); e != nil {
 				e.state.flood = on * (i + 1)
 			}
 		}
@@ -209,7 +208,7 @@ func (m *Monitor) receive(p *packet.Packet, lane Lane, marks mark) bool {
 		// A flood on a wide network is fast, so one packet in four is enough to admit it.
 		if k.tag&wideTag == 0 || p.Number*0x9e3779b97f4a7c15>>62 == 0 {
 			e = m.targets.admit(k, &m.targetAdmission, p)
-		} else if known := m.targets.find(k, k.digest()); known != nil {
+		} else if known := m.targets.find(k); known != nil {
 			e = known
 			e.include(p)
 		}
@@ -257,7 +256,7 @@ func headOf(p *packet.Packet, lane Lane, marks mark) uint16 {
 // credit books an outcome to a lane that is being watched. It reports whether there is one, and not flooded.
 func (m *Monitor) credit(dst packet.Addr, lane Lane, what outcome) (calm bool) {
 	for k, more := (key{dst, uint64(lane)}), true; more; k, more = k.wider() {
-		if e := m.targets.find(k, k.digest()); e != nil {
+		if e := m.targets.find(k); e != nil {
 			e.state.outcomes[what]++
 			calm = e.state.flood == 0
 			if !calm || e.state.busy {

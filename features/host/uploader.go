@@ -104,8 +104,7 @@ const downloadLot = 128
 // observeDownload takes one packet in downloadLot. A speed test or a sync fetches about as much as it sends, on other connections.
 // Where the server goes unheard, the client's acknowledgements tell how much it has fetched.
 func (m *Monitor) observeDownload(p *packet.Packet, f *flow.Entry[note], from flow.Side) {
-	k := key{f.Client, uint64(Uploads)}
-	switch e := m.uploaders.find(k, k.digest()); {
+	switch e := m.uploaders.find(key{f.Client, uint64(Uploads)}); {
 	case e == nil:
 	case from == flow.Server && p.Payload > 0:
 		e.state.meet(f.Server, p.Time).received += downloadLot * float32(p.Payload)
@@ -135,8 +134,7 @@ func (m *Monitor) suspect(addr packet.Addr, sign Sign, now capture.Time) {
 }
 
 func (m *Monitor) signAgainst(addr packet.Addr) Sign {
-	k := key{addr: addr}
-	if e := m.suspects.find(k, k.digest()); e != nil {
+	if e := m.suspects.find(key{addr: addr}); e != nil {
 		return e.state
 	}
 	return NoSign

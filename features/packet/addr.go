@@ -2,6 +2,8 @@ package packet
 
 import (
 	"encoding/binary"
+	"hash/maphash"
+	"math/bits"
 	"net/netip"
 )
 
@@ -49,9 +51,29 @@ func (a Addr) Subnet() Addr {
 	return Addr{Hi: a.Hi}
 }
 
-// Digest folds a into 64 bits, alike in every run. Tables that hostile traffic can fill need a keyed hash instead.
+// Digest folds a into 64 bits, alike in every run. Tables that hostile traffic can fill need a Hasher instead.
 func (a Addr) Digest() uint64 {
 	x := (a.Hi*0x9e3779b97f4a7c15 ^ a.Hi>>32 ^ a.Lo) * 0xbf58476d1ce4e5b9
 	x = (x ^ x>>32) * 0x94d049bb133111eb
 	return x ^ x>>29
+}
+
+// Hasher is a keyed hash of addresses.
+type Hasher [3]uint64
+
+// NewHasher draws a key.
+func NewHasher() (h Hasher) {
+	seed := maphash.MakeSeed()
+	for i := range h {
+		h[i] = maphash.Comparable(seed, i) | 1
+	}
+	return h
+}
+
+// Sum hashes an address with a port or another small number, by folded products as wyhash does. With only one,
+// about one key in a hundred puts consecutive addresses into a few long runs.
+func (h *Hasher) Sum(a Addr, number uint64) uint32 {
+	hi, lo := bits.Mul64(a.Hi^h[0], a.Lo^(h[1]+number*h[2]))
+	hi, lo = bits.Mul64(hi^lo, h[2])
+	return uint32((hi ^ lo) >> 16)
 }
