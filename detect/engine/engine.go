@@ -19,9 +19,7 @@ import (
 )
 
 const (
-	step = capture.Time(detect.Step)
-	// inFlight is the number of batches that the stages share.
-	inFlight    = 8
+	step        = capture.Time(detect.Step)
 	maxWarnings = 100
 )
 
@@ -82,13 +80,18 @@ func Analyse(ctx context.Context, source capture.Source, config Config) (Summary
 // Run analyses the source until it ends or fails or ctx is done, and then judges what is pending, so the
 // summary and the incidents cover all that was read. The caller closes the source, which ends a waiting read.
 func (e *Engine) Run(ctx context.Context, source capture.Source) (Summary, error) {
+	// The stages share so many batches: enough to even out a slow window, and fewer if each holds its records' bytes too.
+	handPackets, inFlight := e.config.OnRun != nil, 24
+	if handPackets {
+		inFlight = 8
+	}
 	free, decoded, ready := make(chan *batch, inFlight), make(chan *batch, inFlight), make(chan *batch, inFlight)
 	resume, stop := make(chan struct{}), make(chan struct{})
 	defer close(stop)
 	for range inFlight {
 		free <- new(batch)
 	}
-	go (&reader{source: source, handPackets: e.config.OnRun != nil}).run(free, decoded, stop)
+	go (&reader{source: source, handPackets: handPackets}).run(free, decoded, stop)
 	go (&early{options: e.config.Options, timeline: e.config.Timeline, out: ready, resume: resume}).work(ctx, decoded)
 	b := <-ready
 	for ; b.err == nil || b.agenda.partial; b = <-ready {

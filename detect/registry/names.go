@@ -6,42 +6,21 @@ import (
 
 	"github.com/hark/hark/capture"
 	"github.com/hark/hark/detect"
-	"github.com/hark/hark/detect/botnet/arp"
-	"github.com/hark/hark/detect/botnet/domains"
-	"github.com/hark/hark/detect/botnet/tunnel"
 	"github.com/hark/hark/detect/timeline"
 	"github.com/hark/hark/features/names"
 	"github.com/hark/hark/features/packet"
 )
 
-// namesPath leads names, echoes and ARP claims to the botnet detector's rules, and adds names to the reasons of
-// all verdicts on IP addresses.
-type namesPath struct {
-	directory names.Directory
-	tunnel    tunnel.Detector
-	domains   domains.Detector
-	arp       arp.Detector
-}
+// namesPath adds names to the reasons of all verdicts on IP addresses.
+type namesPath struct{ directory names.Directory }
 
-func (p *namesPath) Observe(run *detect.Run) {
-	p.directory.Observe(run.Names)
-	p.tunnel.ObserveNames(run.Names)
-	p.tunnel.ObserveEchoes(run.Echoes)
-	p.domains.Observe(run.Names)
-	p.arp.Observe(run.Neighbours)
-}
+func (p *namesPath) Observe(run *detect.Run) { p.directory.Observe(run.Names) }
 
 func (p *namesPath) Judge(window detect.Window, report *Report) {
-	report.Verdicts = p.tunnel.Judge(window, report.Verdicts)
-	report.Verdicts = p.domains.Judge(window, report.Verdicts)
-	report.Verdicts = p.arp.Judge(window, report.Verdicts)
 	for i := range report.Verdicts {
 		if v := &report.Verdicts[i]; !v.Corroborating {
 			v.Reason = detect.WithNames(v.Reason, p.namesOf(v, window.End)...)
 		}
-	}
-	if p.tunnel.Evicted()+p.domains.Evicted()+p.arp.Evicted() > 0 {
-		report.Warnings = append(report.Warnings, "more hosts used DNS, ping or ARP than the rules for tunnels, generated domains and ARP spoofing follow; the longest unheard were forgotten")
 	}
 }
 

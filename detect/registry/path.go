@@ -68,7 +68,11 @@ type Paths struct {
 // EarlyPaths returns the paths that read nothing of the others, and so may run ahead of them on another goroutine.
 // They fill in a run's Gaps and Steps, and leave their callbacks to Report.Resume.
 func (o Options) EarlyPaths() *Paths {
-	return &Paths{routes: []route{{radioFrames | measurements, &airPath{options: &o}}, {o.Net.inputs(), new(flowsPath)}}}
+	return &Paths{routes: []route{
+		{radioFrames | measurements, &airPath{options: &o}},
+		{o.Net.inputs(), new(flowsPath)},
+		{o.Net.inputs(), new(rulesPath)},
+	}}
 }
 
 // LatePaths returns the other paths. Display says whether Fill will be called.
