@@ -131,21 +131,25 @@ type Summary struct {
 
 func rank[Key comparable](weights iter.Seq2[Key, uint64], evicted uint64, row func(Key, uint64) Row) Ranking {
 	// Only the rows that may reach the top are spelled.
-	var sorted []uint64
+	var greatest [topRows]uint64 // the least first
+	total := 0
 	for _, weight := range weights {
-		sorted = append(sorted, weight)
+		total++
+		if weight > greatest[0] {
+			greatest[0] = weight
+			slices.Sort(greatest[:])
+		}
 	}
-	slices.Sort(sorted)
 	rows := []Row{}
 	for key, weight := range weights {
-		if weight >= sorted[max(len(sorted)-topRows, 0)] {
+		if weight >= greatest[0] {
 			rows = append(rows, row(key, weight))
 		}
 	}
 	slices.SortFunc(rows, func(a, b Row) int {
 		return cmp.Or(cmp.Compare(b.Bytes+b.Count, a.Bytes+a.Count), cmp.Compare(a.Name, b.Name))
 	})
-	return Ranking{Total: len(sorted), AtLeast: evicted > 0, Top: slices.Clone(rows[:min(len(rows), topRows)])}
+	return Ranking{Total: total, AtLeast: evicted > 0, Top: slices.Clone(rows[:min(len(rows), topRows)])}
 }
 
 // Final is the list once every flow has ended, with the summary.
