@@ -42,7 +42,7 @@ type Tracker struct {
 
 	hashes       [2][Lookahead]uint32
 	lines        [2 * Lookahead]cache.Line // to prefetch
-	openedBefore uint32                    // the last guess
+	openedBefore uint32                    // opened, at the last guess
 }
 
 // indexed is a flow's slot, and its hash.
@@ -118,6 +118,7 @@ func (t *Tracker) guess(steps []Step, hashes *[Lookahead]uint32) {
 	if t.unproven < t.limits.Unproven/4 { // far from crowded
 		return
 	}
+	// Keep Lookahead ahead of the flows that are replaced: as many come into reach as were opened since the last guess.
 	n := 0
 	for serial := t.opened + Lookahead - min(t.opened-t.openedBefore, Lookahead); serial != t.opened+Lookahead; serial++ {
 		if turn := int(serial) & (t.limits.Unproven - 1); turn < len(t.newest) {
