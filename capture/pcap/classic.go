@@ -28,22 +28,21 @@ func (c *classic) parse(data []byte, records []capture.Record) (int, []capture.R
 		}
 		at, c.started = fileHeader, true
 	}
-	big, header, tick, link := c.order, c.header, c.tick, c.link
-	for len(data)-at >= header {
+	for len(data)-at >= c.header {
 		fields := (*[16]byte)(data[at:])
-		size := big.u32(fields[8:])
+		size := c.u32(fields[8:])
 		if size > capture.MaxPacket {
 			return at, records, tooLarge(size)
 		}
-		start := at + header
+		start := at + c.header
 		end := start + int(size)
 		if end > len(data) {
 			break
 		}
 		records = append(records, capture.Record{})
 		record := &records[len(records)-1]
-		record.Time = capture.Time(int64(big.u32(fields[:]))*1e9 + int64(big.u32(fields[4:]))*tick)
-		record.Data, record.Length, record.Link = data[start:end:end], max(big.u32(fields[12:]), size), link
+		record.Time = capture.Time(int64(c.u32(fields[:]))*1e9 + int64(c.u32(fields[4:]))*c.tick)
+		record.Data, record.Length, record.Link = data[start:end:end], max(c.u32(fields[12:]), size), c.link
 		at = end
 	}
 	return at, records, nil

@@ -3,6 +3,7 @@ package pcap
 import (
 	"encoding/binary"
 	"io"
+	"strings"
 
 	"github.com/hark/hark/capture"
 )
@@ -35,8 +36,8 @@ func appendWords(b []byte, words ...uint32) []byte {
 	return b
 }
 
-// MaxComment is the most bytes that the length of a pcapng option can say.
-const MaxComment = 0xffff
+// maxComment is the most bytes that the length of a pcapng option can say.
+const maxComment = 0xffff
 
 // NGWriter writes a pcapng file with nanosecond times. Each sensor, input and link type gets an interface of its own.
 type NGWriter struct {
@@ -78,7 +79,10 @@ type option struct {
 	value []byte
 }
 
-func commentOption(text string) option { return option{1, []byte(text[:min(len(text), MaxComment)])} }
+// commentOption cuts a long text between characters.
+func commentOption(text string) option {
+	return option{1, []byte(strings.ToValidUTF8(text[:min(len(text), maxComment)], ""))}
+}
 
 func (w *NGWriter) addBlock(kind uint32, fields []uint32, data []byte, options ...option) {
 	start := len(w.pending)

@@ -47,6 +47,7 @@ func (b *batch) setRun(run *detect.Run, at int) {
 	}
 	run.First = to.number + 1 - uint64(to.records-from.records)
 	run.Frames, run.Gaps = b.Frames[from.frames:to.frames], b.gaps[from.frames:to.frames]
+	// A run without packets after another such has nothing to set.
 	if from.packets < to.packets || len(run.Packets) > 0 {
 		run.Packets, run.Steps = b.Packets[from.packets:to.packets], b.steps[from.packets:to.packets]
 		run.SetBetween(&b.Details, from.details, to.details)

@@ -60,8 +60,10 @@ func (p *airPath) Observe(run *detect.Run) {
 	for i := range run.Frames {
 		run.Gaps[i] = int16(p.tracker.Observe(&run.Frames[i]))
 	}
-	for i := 0; i < len(run.Records) && len(run.Frames) == 0; i++ {
-		p.tracker.ObserveSurvey(&run.Records[i], run.First+uint64(i))
+	if len(run.Frames) == 0 {
+		for i := range run.Records {
+			p.tracker.ObserveSurvey(&run.Records[i], run.First+uint64(i))
+		}
 	}
 }
 

@@ -33,6 +33,7 @@ func (r *Report) Mark() Mark {
 // Resume begins a sensor's window with what its early paths reported between two marks, and makes their callbacks.
 func (r *Report) Resume(early *Report, from, to Mark) {
 	r.Verdicts, r.endings = r.Verdicts[:0], early.endings[from.endings:to.endings]
+	// Most windows have none or a few of each, for which a loop is faster than a copy.
 	for i := from.verdicts; i < to.verdicts; i++ {
 		r.Verdicts = append(r.Verdicts, early.Verdicts[i])
 	}

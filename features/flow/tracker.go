@@ -262,7 +262,15 @@ func (t *Tracker) hashOf(c *connection) uint32 {
 	return t.index.end(c.addrs[Client], c.ports[Client]) + t.index.end(c.addrs[Server], c.ports[Server]) + uint32(c.proto)
 }
 
-// remove frees a slot. It returns why the flow ended: for the reason given, unless TCP had closed it.
+// endedBy returns why a flow ends: for the reason given, unless TCP had closed it.
+func (c *connection) endedBy(reason Reason) Reason {
+	if c.closed() {
+		return Ended
+	}
+	return reason
+}
+
+// remove frees a slot, and returns why the flow ended.
 func (t *Tracker) remove(slot uint32, reason Reason) Reason {
 	c := t.at(slot)
 	if !c.proven() {
@@ -270,10 +278,7 @@ func (t *Tracker) remove(slot uint32, reason Reason) Reason {
 	}
 	t.index.remove(t.hashOf(c), slot)
 	c.live, t.free = false, append(t.free, slot)
-	if c.closed() {
-		return Ended
-	}
-	return reason
+	return c.endedBy(reason)
 }
 
 // Expire appends to dst the flows that have fallen silent, and all others if the input has ended.
@@ -290,11 +295,8 @@ func (t *Tracker) Expire(dst []Ending, now capture.Time, last bool) []Ending {
 		return dst
 	}
 	for slot := range uint32(len(t.slots)) {
-		switch c := t.at(slot); {
-		case c.live && c.closed():
-			dst = append(dst, Ending{slot, Ended})
-		case c.live:
-			dst = append(dst, Ending{slot, Flushed})
+		if c := t.at(slot); c.live {
+			dst = append(dst, Ending{slot, c.endedBy(Flushed)})
 		}
 	}
 	return dst

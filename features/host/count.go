@@ -13,9 +13,8 @@ import (
 type Sketch [512]uint8
 
 // Add counts an address.
-func (s *Sketch) Add(addr packet.Addr) { s.add(addr.Digest()) }
-
-func (s *Sketch) add(digest uint64) {
+func (s *Sketch) Add(addr packet.Addr) {
+	digest := addr.Digest()
 	register := &s[digest%uint64(len(s))]
 	*register = max(*register, uint8(bits.LeadingZeros64(digest))+1)
 }

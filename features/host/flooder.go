@@ -29,9 +29,6 @@ func (m *Monitor) observeFlooder(p *packet.Packet, victim Victim) {
 
 // creditFlooder books a conversation that came of a packet into a flood.
 func (m *Monitor) creditFlooder(sender, receiver packet.Addr, p *packet.Packet) {
-	if len(m.flooders.entries) == 0 {
-		return
-	}
 	if e := m.flooders.find(key{sender, uint64(Flooding)}); e != nil && e.state.victim.Addr == receiver && e.state.victim.Lane == laneOf(p.Proto) {
 		e.state.counts.add(p.Time, 0, 1)
 	}

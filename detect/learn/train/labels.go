@@ -84,12 +84,17 @@ func labelled(classes []int32) []int32 {
 	return rows
 }
 
-// quotas counts the rows of each class, and shares so many places among the classes. The largest give way first.
-func quotas(rows, classOf []int32, limit int) (sizes, wanted []int) {
-	sizes = make([]int, slices.Max(classOf)+1)
+func classSizes(rows, classOf []int32, classes int) []int {
+	sizes := make([]int, classes)
 	for _, row := range rows {
 		sizes[classOf[row]]++
 	}
+	return sizes
+}
+
+// quotas counts the rows of each class, and shares so many places among the classes. The largest give way first.
+func quotas(rows, classOf []int32, limit int) (sizes, wanted []int) {
+	sizes = classSizes(rows, classOf, int(slices.Max(classOf))+1)
 	quota, room := 0, limit
 	for i, size := range slices.Sorted(slices.Values(sizes)) {
 		quota = max(room/(len(sizes)-i), 1)

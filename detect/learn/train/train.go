@@ -105,11 +105,7 @@ func (j *job) readLabels(ctx context.Context) error {
 }
 
 func (j *job) countClasses(rows []int32) []int {
-	counts := make([]int, len(j.labels.Classes))
-	for _, row := range rows {
-		counts[j.classOf[row]]++
-	}
-	return counts
+	return classSizes(rows, j.classOf, len(j.labels.Classes))
 }
 
 func (j *job) chooseColumns(ctx context.Context) (err error) {

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/hark/hark/capture"
 	"github.com/hark/hark/capture/pcap"
@@ -15,7 +14,7 @@ import (
 // where Wireshark's packet list shows it.
 func (e *Export) writePackets(out io.Writer) (count int, err error) {
 	buffered := bufio.NewWriter(out)
-	file := pcap.NewNGWriter(buffered, fitted(e.summary()))
+	file := pcap.NewNGWriter(buffered, e.summary())
 	stripper, begun := stripper{disguise: e.Disguise, preferIP: e.Incident.Scope.Host.IsValid()}, e.Selection != ""
 	for item, err := range e.Items {
 		if err != nil {
@@ -45,17 +44,5 @@ func (e *Export) onsetComment(number uint64) string {
 	if e.Disguise == nil {
 		comment += " " + e.Incident.Reason
 	}
-	return fitted(inert.Text(comment))
+	return inert.Text(comment)
 }
-
-func fitted(comment string) string {
-	return strings.ToValidUTF8(comment[:min(len(comment), pcap.MaxComment)], "")
-}
-
-// origin is where a record was heard.
-type origin struct {
-	sensor, input uint8
-	link          capture.Link
-}
-
-func originOf(record *capture.Record) origin { return origin{record.Sensor, record.Input, record.Link} }

@@ -14,6 +14,14 @@ import (
 
 const surveyExtension = ".survey.csv"
 
+// origin is where a record was heard.
+type origin struct {
+	sensor, input uint8
+	link          capture.Link
+}
+
+func originOf(record *capture.Record) origin { return origin{record.Sensor, record.Input, record.Link} }
+
 // writeSurveys writes a file for each radio, since each has running totals of its own. They go beside path,
 // under names that are free; where the surveys are all the evidence, the first takes path itself.
 func (e *Export) writeSurveys(path string, alone bool) (count int, err error) {
